@@ -1,0 +1,4 @@
+subdir('kqdispatch')
+subdir('kqinfo')
+subdir('kqhqd')
+subdir('kqlab')

@@ -1,0 +1,11 @@
+# Suites: "quick" is what ./test.sh runs; "peers", "vm" and "slow" need ./test.sh --all.
+subdir('support')
+subdir('isa')
+subdir('gpu')
+subdir('sim')
+subdir('unit')
+subdir('cli')
+subdir('peers')
+subdir('vm')
+subdir('bench')
+subdir('fuzz')
