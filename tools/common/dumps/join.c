@@ -1,0 +1,208 @@
+/*
+ * Joins slots, descriptors and runlists by GPU and MQD address. Rings will not do: their addresses
+ * repeat across processes.
+ */
+#include "dumps/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+PRINTF_LIKE(2) static int mismatch(struct dumps *dumps, const char *format, ...)
+{
+	char what[DUMP_MESSAGE_BYTES];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(what, sizeof(what), format, arguments);
+	va_end(arguments);
+	return dumps_fail(
+		dumps, -EBADMSG,
+		"mismatched dumps: %s. One is truncated, or they are from different moments or machines: save them again, one right after the other",
+		what);
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void place(struct dumps *dumps, struct dump_queue *queue, const struct dump_slot *slot)
+{
+	if (queue->placement_count == 0) {
+		uint64_t first_mqd = queue->mqd_count ? queue->mqds[0] : slot->registers.mqd;
+
+		queue->registers = slot->registers;
+		queue->registers.mqd = first_mqd;
+	} else if (queue->placement[queue->placement_count - 1].xcc == slot->at.xcc) {
+		dumps_note(dumps,
+			   "the queue with MQD 0x%" PRIx64
+			   " moved while hqds was read; its first HQD is shown",
+			   queue->registers.mqd);
+		return;
+	}
+	queue->placement[queue->placement_count++] = slot->at;
+}
+
+/* Without mqds: the slots of one queue, one per XCC, have its doorbell and its ring. */
+static bool is_same_queue(const struct dump_queue *queue, const struct dump_slot *slot)
+{
+	return slot->registers.doorbell_dword >= 0 &&
+	       queue->registers.doorbell_dword == slot->registers.doorbell_dword &&
+	       queue->registers.ring == slot->registers.ring;
+}
+
+static int gather_queues(struct dumps *dumps, const struct dump_gpu *gpu)
+{
+	size_t first = dumps->queue_count;
+
+	for (size_t i = 0; i < gpu->slot_count; i++) {
+		size_t index = first;
+
+		while (index < dumps->queue_count &&
+		       !is_same_queue(&dumps->queues[index], &gpu->slots[i]))
+			index++;
+		if (index == dumps->queue_count) {
+			int error = dumps_add_queue(dumps,
+						    &(struct dump_queue){ .gpu_id = gpu->gpu_id });
+
+			if (error)
+				return error;
+		}
+		place(dumps, &dumps->queues[index], &gpu->slots[i]);
+	}
+	return 0;
+}
+
+/* An MQD's address is reused once its queue is gone, so the ring has to agree too. */
+static bool holds(const struct dump_slot *slot, const struct dump_queue *queue)
+{
+	return slot->registers.mqd == queue->mqds[slot->at.xcc] &&
+	       slot->registers.ring == queue->registers.ring;
+}
+
+static int find_slots(struct dumps *dumps, struct dump_queue *queue)
+{
+	struct dump_gpu *gpu = dumps_find_gpu(dumps, queue->gpu_id);
+
+	if (!gpu || !gpu->in_hqds)
+		return mismatch(dumps, "mqds has a queue on GPU %x, which is not in hqds",
+				queue->gpu_id);
+	if (gpu->xccs && queue->mqd_count != gpu->xccs)
+		return mismatch(dumps, "GPU %x has %u XCCs in hqds, but a queue has %u in mqds",
+				gpu->gpu_id, gpu->xccs, queue->mqd_count);
+	for (size_t i = 0; i < gpu->slot_count; i++) {
+		if (!holds(&gpu->slots[i], queue))
+			continue;
+		if (gpu->slots[i].owned)
+			return mismatch(dumps, "mqds lists MQD 0x%" PRIx64 " twice",
+					queue->mqds[0]);
+		gpu->slots[i].owned = true;
+		place(dumps, queue, &gpu->slots[i]);
+	}
+	return 0;
+}
+
+static int check_strangers(struct dumps *dumps, struct dump_gpu *gpu, bool drop)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < gpu->slot_count; i++) {
+		const struct dump_slot *slot = &gpu->slots[i];
+
+		if (slot->owned)
+			gpu->slots[kept++] = *slot;
+		else if (!drop)
+			return mismatch(dumps,
+					"pipe %u, queue %u of GPU %x holds MQD 0x%" PRIx64
+					", which is not in mqds",
+					slot->at.pipe, slot->at.hqd, gpu->gpu_id,
+					slot->registers.mqd);
+	}
+	if (kept < gpu->slot_count)
+		dumps_note(
+			dumps,
+			"GPU %x: %zu active slots match nothing in mqds and are left out; queues are coming and going, or the GPU is asleep",
+			gpu->gpu_id, gpu->slot_count - kept);
+	gpu->slot_count = kept;
+	return 0;
+}
+
+static int join_runlist(struct dumps *dumps, struct dump_gpu *gpu, bool drop_strangers)
+{
+	struct dump_runlist *runlist = &gpu->runlist;
+	size_t found = 0;
+
+	if (dumps->has[DUMP_HQDS] && gpu->in_hqds != gpu->in_rls)
+		return mismatch(dumps, "GPU %x is in only one of hqds and rls", gpu->gpu_id);
+	if (!runlist->compute_queues)
+		return 0;
+	qsort(runlist->mqds, runlist->compute_queues, sizeof(uint64_t), compare_addresses);
+	for (size_t i = 0; i < dumps->queue_count; i++) {
+		struct dump_queue *queue = &dumps->queues[i];
+
+		if (queue->gpu_id != gpu->gpu_id)
+			continue;
+		queue->in_runlist =
+			bsearch(&queue->registers.mqd, runlist->mqds, runlist->compute_queues,
+				sizeof(uint64_t), compare_addresses) != NULL;
+		found += queue->in_runlist;
+		if (!drop_strangers && !queue->in_runlist && queue->placement_count &&
+		    queue->placement[0].xcc == 0)
+			return mismatch(dumps, "MQD 0x%" PRIx64 " is on an HQD, but not in rls",
+					queue->registers.mqd);
+	}
+	if (!drop_strangers && dumps->has[DUMP_MQDS] && found < runlist->compute_queues)
+		return mismatch(dumps, "rls has %zu queues on GPU %x that are not in mqds",
+				runlist->compute_queues - found, gpu->gpu_id);
+	return 0;
+}
+
+static void note_doubts(struct dumps *dumps, const struct dump_gpu *gpu, bool saved)
+{
+	size_t queues = 0;
+
+	for (size_t i = 0; i < dumps->queue_count; i++)
+		queues += dumps->queues[i].gpu_id == gpu->gpu_id;
+	if (gpu->unreadable_slots && (queues || !dumps->has[DUMP_MQDS]))
+		dumps_note(
+			dumps,
+			"GPU %x was asleep: %u slots could not be read, and their queues are not shown on an HQD",
+			gpu->gpu_id, gpu->unreadable_slots);
+	else if (saved && queues && !gpu->slot_count)
+		dumps_note(
+			dumps,
+			"the dumps may be mismatched: none of the %zu queues that mqds lists on GPU %x is in hqds. Either they were all parked or evicted, or the files are from different moments",
+			queues, gpu->gpu_id);
+}
+
+int join_dumps(struct dumps *dumps, bool drop_strangers)
+{
+	bool has_both = dumps->has[DUMP_MQDS] && dumps->has[DUMP_HQDS];
+	int error = 0;
+
+	for (size_t i = 0; has_both && i < dumps->queue_count && !error; i++)
+		error = find_slots(dumps, &dumps->queues[i]);
+	for (size_t i = 0; i < dumps->gpu_count && !error; i++) {
+		struct dump_gpu *gpu = &dumps->gpus[i];
+
+		error = has_both ? check_strangers(dumps, gpu, drop_strangers)
+				 : gather_queues(dumps, gpu);
+		if (!error && dumps->has[DUMP_RLS])
+			error = join_runlist(dumps, gpu, drop_strangers);
+		if (!error)
+			note_doubts(dumps, gpu, has_both && !drop_strangers);
+	}
+	return error;
+}
+
+int dumps_join(struct dumps *dumps)
+{
+	return join_dumps(dumps, false);
+}

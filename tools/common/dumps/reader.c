@@ -1,0 +1,139 @@
+/* Opening a dump, choosing its reader, and saying what is wrong with it. */
+#include "dumps/reader.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct format {
+	const char *name;
+	int (*read)(struct reader *reader);
+	const char *telltale; /* a line that no other format has */
+	const char *command;
+} formats[DUMP_KINDS] = {
+	[DUMP_HQDS] = { "hqds", read_hqds, SLOT_HEADING, "sudo cat " DUMP_DEBUGFS_DIR "/hqds" },
+	[DUMP_MQDS] = { "mqds", read_mqds, "queue on device %x$",
+			"sudo cat " DUMP_DEBUGFS_DIR "/mqds" },
+	[DUMP_RLS] = { "rls", read_rls, NO_RUNLIST_LINE, "sudo cat " DUMP_DEBUGFS_DIR "/rls" },
+	[DUMP_UMR] = { "umr", read_umr, UMR_HEADING, "sudo umr -cpc" },
+	[DUMP_DMESG] = { "dmesg", read_dmesg, NULL, "sudo dmesg" },
+};
+
+const char *dump_kind_name(enum dump_kind kind)
+{
+	return formats[kind].name;
+}
+
+void describe_damage(struct reader *reader, const char *format, ...)
+{
+	char what[DUMP_MESSAGE_BYTES];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(what, sizeof(what), format, arguments);
+	va_end(arguments);
+	dumps_fail(reader->dumps, -EBADMSG,
+		   "%s:%zu: truncated or damaged %s dump: %s. Save all of it: %s > FILE",
+		   reader->name, reader->lines.line_number, formats[reader->kind].name, what,
+		   formats[reader->kind].command);
+}
+
+/* What cat, dmesg and umr print in place of a dump, which would otherwise read as an empty one. */
+static bool is_failed_command(const struct reader *reader)
+{
+	const char *line = reader->lines.line;
+
+	if (reader->kind == DUMP_DMESG)
+		return strstr(line, "dmesg: read kernel buffer failed");
+	return strstr(line, formats[reader->kind].name) &&
+	       (strstr(line, ": permission denied") || strstr(line, ": no such file") ||
+		strstr(line, ": operation not permitted"));
+}
+
+int reader_other_line(struct reader *reader)
+{
+	const struct format *own = &formats[reader->kind];
+	uint64_t unused[3];
+
+	for (const struct format *other = formats; other < formats + DUMP_KINDS; other++)
+		if (other != own && other->telltale &&
+		    line_find(reader->lines.line, other->telltale, unused))
+			return dumps_fail(
+				reader->dumps, -EBADMSG,
+				"%s:%zu: mismatched dump: this line is from %s, not %s. Pass that with --%s, one dump to a file",
+				reader->name, reader->lines.line_number, other->name, own->name,
+				other->name);
+	if (is_failed_command(reader))
+		return dumps_fail(reader->dumps, -EBADMSG,
+				  "%s:%zu: this is an error message, not a dump. Try: %s > FILE",
+				  reader->name, reader->lines.line_number, own->command);
+	return 0;
+}
+
+static int fail_to_read(struct dumps *dumps, const char *name, int error)
+{
+	if (error == -EFBIG)
+		return dumps_fail(dumps, error, "%s is larger than %d MiB, the limit for a dump",
+				  name, DUMP_MAX_BYTES >> 20);
+	return dumps_fail(dumps, error, "cannot read %s: %s", name, strerror(-error));
+}
+
+int reader_end(struct reader *reader)
+{
+	int error = reader->lines.error;
+
+	return error ? fail_to_read(reader->dumps, reader->name, error) : 0;
+}
+
+int reader_gpu(struct reader *reader, uint64_t node, uint64_t gpu_id, struct dump_gpu **gpu)
+{
+	struct dumps *dumps = reader->dumps;
+
+	*gpu = dumps_find_gpu(dumps, (uint32_t)gpu_id);
+	if (*gpu)
+		return 0;
+	if (dumps->gpu_count == DUMP_MAX_GPUS)
+		return dumps_fail(dumps, -EFBIG, "%s lists more than %d GPUs, the limit",
+				  reader->name, DUMP_MAX_GPUS);
+
+	struct dump_gpu *gpus = dumps_grow(dumps, dumps->gpus, dumps->gpu_count, sizeof(*gpus));
+
+	if (!gpus)
+		return -ENOMEM;
+	dumps->gpus = gpus;
+	*gpu = &gpus[dumps->gpu_count++];
+	**gpu = (struct dump_gpu){ .gpu_id = (uint32_t)gpu_id, .node = (uint32_t)node };
+	return 0;
+}
+
+int dumps_read(struct dumps *dumps, enum dump_kind kind, FILE *stream, const char *name)
+{
+	struct reader reader = { .dumps = dumps, .kind = kind, .name = name };
+	const char *content = lines_open(&reader.lines, stream, DUMP_MAX_BYTES);
+
+	if (content)
+		return dumps_fail(dumps, -EBADMSG, "%s holds %s; pass the plain text of: %s", name,
+				  content, formats[kind].command);
+	dumps->has[kind] = true;
+	return formats[kind].read(&reader);
+}
+
+int dumps_read_file(struct dumps *dumps, enum dump_kind kind, const char *path)
+{
+	if (strcmp(path, "-") == 0)
+		return dumps_read(dumps, kind, stdin, "standard input");
+
+	FILE *stream = fopen(path, "re");
+	struct stat status;
+
+	if (!stream)
+		return fail_to_read(dumps, path, -errno);
+
+	bool too_large = fstat(fileno(stream), &status) == 0 && status.st_size > DUMP_MAX_BYTES;
+	int error = too_large ? fail_to_read(dumps, path, -EFBIG)
+			      : dumps_read(dumps, kind, stream, path);
+
+	fclose(stream);
+	return error;
+}
