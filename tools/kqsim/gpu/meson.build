@@ -1,0 +1,1 @@
+gpu_dep = declare_dependency(include_directories: '.')
