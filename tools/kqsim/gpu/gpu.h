@@ -100,8 +100,9 @@ struct gpu_mqd {
 	uint64_t save_area_va, save_area_bytes;
 	/* COMPUTE_STATIC_THREAD_MGMT: array 0 in the low half. Bits step over fused-off CUs. */
 	uint32_t cu_mask[GPU_MAX_XCCS][GPU_MAX_SES];
-	uint32_t first_xcc; /* the one that gets a dispatch's first work-group */
-	uint32_t queue_id;  /* real hardware never sees it: only for hqd_by_queue_id */
+	uint32_t first_xcc;   /* the one that gets a dispatch's first work-group */
+	uint32_t doorbell_id; /* what a wave gets when it asks */
+	uint32_t queue_id;    /* real hardware never sees it: only for hqd_by_queue_id */
 };
 
 /* An HQD of ME 1, the same on every XCC, and the VMID that its queue runs under. */

@@ -1,1 +1,8 @@
-gpu_dep = declare_dependency(include_directories: '.')
+gpu_dep = declare_dependency(
+  link_with: static_library('gpu',
+    'aql.c', 'dispatch.c', 'family.c', 'gpu.c', 'group.c', 'launcher.c', 'memory.c', 'queue.c',
+    'scheduler.c', 'scratch.c', 'sdma.c', 'signal.c', 'timers.c', 'vendor.c',
+    c_args: strict_args,
+    dependencies: isa_dep),
+  include_directories: '.',
+  dependencies: isa_dep)
