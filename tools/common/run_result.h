@@ -1,0 +1,17 @@
+/* A run's observations as JSON and as a timeline. */
+#ifndef COMMON_RUN_RESULT_H
+#define COMMON_RUN_RESULT_H
+
+#include "runner.h"
+#include "trace.h"
+
+/* Adds "oversubscribed", "queues" and "summary". */
+void put_run(json_object *parent, const struct run *run);
+/* Names the processes, and gives each queue a track of the HQDs that the probe saw it on. */
+void trace_run(struct trace *trace, const struct run *run);
+/* Adds a span to the track for that queue's work. `queue` indexes run->queues. */
+void trace_queue_work(struct trace *trace, const struct run *run, uint32_t queue, const char *name,
+		      uint64_t start_ns, uint64_t end_ns);
+uint32_t run_distinct_queue_ids(const struct run *run);
+
+#endif
