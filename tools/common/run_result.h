@@ -7,6 +7,9 @@
 
 /* Adds "oversubscribed", "queues" and "summary". */
 void put_run(json_object *parent, const struct run *run);
+/* Appends one sample to a "placement" array, and returns it. */
+json_object *put_placement(json_object *placement, const struct kq_placement *sample,
+			   const char *source);
 /* Names the processes, and gives each queue a track of the HQDs that the probe saw it on. */
 void trace_run(struct trace *trace, const struct run *run);
 /* Adds a span to the track for that queue's work. `queue` indexes run->queues. */

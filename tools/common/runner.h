@@ -75,8 +75,9 @@ struct worker {
 	struct kq_queue **queues;	   /* these two are indexed from 0 to queue_count */
 	struct run_queue *results;
 	uint64_t timeout_ns;
-	struct loaded_module *modules; /* the workloads' */
-	struct run *run;	       /* as it was at the fork */
+	struct kq_context *context;
+	struct kq_module *built_in; /* the workloads, once loaded */
+	struct run *run;	    /* as it was at the fork */
 };
 
 /* Runs in a worker, and returns a status. `user` is seen as it was at run_start(), so what changes
@@ -96,7 +97,7 @@ int run_count_cus(struct run *run);
 int run_probe(struct run *run, uint64_t window_ns, void (*meanwhile)(void *user), void *user);
 /* Keeps the queues idle. Ends early if a worker dies, on a signal, or when stdout's reader goes. */
 int run_hold(struct run *run, uint64_t ns);
-/* Destroys the queues, newest first, and ends the workers. The results stay. */
+/* Ends the workers, newest first; each destroys its queues before all else. The results stay. */
 int run_stop(struct run *run);
 void run_free(struct run *run);
 /* Prints run->error, if any, and returns run->status. */
@@ -124,5 +125,9 @@ int worker_wait(struct worker *worker, uint32_t queue, uint64_t ticket);
 int worker_fail(struct worker *worker, int status, const char *format, ...) PRINTF_LIKE(3);
 /* Turns a library call's result into a status, recording kq_last_error() if it failed. */
 int worker_check(struct worker *worker, int err);
+/* The same for a call that was given the user's values, whose refusal is a usage error. */
+int worker_check_input(struct worker *worker, int err);
+/* Records that the queue's work has outlasted the timeout, and returns a status. */
+int worker_timed_out(struct worker *worker, uint32_t queue);
 
 #endif

@@ -37,6 +37,7 @@ struct workload {
 	struct workload_spec spec;
 	struct kq_launch *launch; /* submit this */
 	struct kq_buffer *results, *data;
+	struct kq_module *module; /* of a user's kernel */
 	struct kq_buffer
 		*buffers[USER_ARG_LIMIT]; /* a user's kernel has one for each buffer argument */
 };
@@ -49,5 +50,8 @@ int workload_create(struct worker *worker, uint32_t queue, const struct workload
 const char *workload_verify(const struct workload *workload, uint64_t dispatches);
 /* Optional, and only when idle: whatever is left goes with the worker, after its queues. */
 void workload_destroy(struct workload *workload);
+
+/* workload_create()'s part for a user's kernel. */
+int user_workload_create(struct worker *worker, uint32_t queue, struct workload *workload);
 
 #endif
