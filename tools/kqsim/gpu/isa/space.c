@@ -1,0 +1,180 @@
+/* Address spaces and their instruction caches, filled by LLVM's disassembler. */
+#include "decode.h"
+#include "memory.h"
+
+#include <inttypes.h>
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+#include <stdlib.h>
+
+enum { FIRST_BUCKET_COUNT = 256, MAX_INSTRUCTION_BYTES = 20 };
+
+struct disassembler {
+	struct disassembler *next;
+	const struct isa_target *target;
+	unsigned lanes;
+	LLVMDisasmContextRef context;
+};
+
+static LLVMDisasmContextRef create_context(const struct isa_target *target, unsigned lanes)
+{
+	LLVMInitializeAMDGPUTargetInfo();
+	LLVMInitializeAMDGPUTargetMC();
+	LLVMInitializeAMDGPUDisassembler();
+	return LLVMCreateDisasmCPUFeatures(
+		"amdgcn-amd-amdhsa", isa_target_decoder(target),
+		lanes == MAX_LANES ? "+wavefrontsize64" : "+wavefrontsize32", NULL, 0, NULL, NULL);
+}
+
+/* Made on first use and kept, so that a new process's address space costs nothing. */
+static LLVMDisasmContextRef disassembler_for(const struct isa_target *target, unsigned lanes)
+{
+	static struct disassembler *all;
+	struct disassembler *found = all;
+
+	while (found && (found->target != target || found->lanes != lanes))
+		found = found->next;
+	if (!found && (found = malloc(sizeof(*found)))) {
+		*found = (struct disassembler){ all, target, lanes, create_context(target, lanes) };
+		all = found;
+	}
+	return found ? found->context : NULL;
+}
+
+static bool resize(struct code_cache *cache, size_t bucket_count)
+{
+	struct code_cache resized = { calloc(bucket_count, sizeof(struct instruction *)),
+				      bucket_count, cache->count };
+
+	if (!resized.buckets)
+		return false;
+	for (size_t i = 0; i < cache->bucket_count; i++) {
+		for (struct instruction *inst = cache->buckets[i], *next; inst; inst = next) {
+			next = inst->next_in_bucket;
+			inst->next_in_bucket = *bucket_of(&resized, inst->address);
+			*bucket_of(&resized, inst->address) = inst;
+		}
+	}
+	free(cache->buckets);
+	*cache = resized;
+	return true;
+}
+
+static void insert(struct code_cache *cache, struct instruction *inst)
+{
+	/* If it cannot grow, the chains just get longer. */
+	if (++cache->count > cache->bucket_count / 2)
+		resize(cache, cache->bucket_count * 4);
+	inst->next_in_bucket = *bucket_of(cache, inst->address);
+	*bucket_of(cache, inst->address) = inst;
+}
+
+static void empty(struct code_cache *cache)
+{
+	for (size_t i = 0; cache->count > 0; i++) {
+		while (cache->buckets[i]) {
+			struct instruction *inst = cache->buckets[i];
+
+			cache->buckets[i] = inst->next_in_bucket;
+			isa_instruction_free(inst);
+			cache->count--;
+		}
+	}
+}
+
+struct isa_space *isa_space_create(const char *target, const struct isa_memory *memory)
+{
+	const struct isa_target *found = isa_target_find(target);
+	struct isa_space *space = found ? calloc(1, sizeof(*space)) : NULL;
+
+	if (!space)
+		return NULL;
+	space->target = found;
+	space->family = found->family;
+	space->memory = *memory;
+	if (resize(&space->code[0], FIRST_BUCKET_COUNT) &&
+	    resize(&space->code[1], FIRST_BUCKET_COUNT))
+		return space;
+	isa_space_destroy(space);
+	return NULL;
+}
+
+void isa_space_flush(struct isa_space *space)
+{
+	empty(&space->code[0]);
+	empty(&space->code[1]);
+}
+
+void isa_space_destroy(struct isa_space *space)
+{
+	if (!space)
+		return;
+	isa_space_flush(space);
+	free(space->code[0].buckets);
+	free(space->code[1].buckets);
+	free(space);
+}
+
+/* Reads up to the longest instruction, stopping early where the mapping ends. */
+static size_t read_code(struct wave *wave, uint32_t words[MAX_INSTRUCTION_BYTES / 4])
+{
+	size_t bytes = 0;
+
+	for (; bytes < MAX_INSTRUCTION_BYTES; bytes += 4) {
+		size_t available = 4;
+		const void *host = isa_translate(wave->group->space, wave->pc + bytes, ISA_EXECUTE,
+						 &available);
+
+		if (!host || available < 4)
+			break;
+		memcpy(&words[bytes / 4], host, 4);
+	}
+	return bytes;
+}
+
+/* Returns the instruction's length, or stops the wave and returns 0. */
+static size_t disassemble(struct wave *wave, LLVMDisasmContextRef context, uint32_t *first_word,
+			  char text[MAX_TEXT])
+{
+	uint32_t words[MAX_INSTRUCTION_BYTES / 4] = { 0 };
+	size_t readable = read_code(wave, words);
+	size_t bytes =
+		LLVMDisasmInstruction(context, (uint8_t *)words, sizeof(words), 0, text, MAX_TEXT);
+
+	*first_word = words[0];
+	if (readable == 0 || bytes > readable) {
+		isa_page_fault(wave, wave->pc + readable, ISA_EXECUTE);
+		return 0;
+	}
+	if (bytes == 0)
+		isa_stop_wave(wave, ISA_HALTED, "illegal instruction 0x%08" PRIx32 " for %s",
+			      words[0], wave->group->space->target->name);
+	return bytes;
+}
+
+const struct instruction *isa_fetch_uncached(struct wave *wave, struct code_cache *cache)
+{
+	const struct isa_space *space = wave->group->space;
+	LLVMDisasmContextRef context = disassembler_for(space->target, wave->lanes);
+	struct instruction *inst = NULL;
+	char text[MAX_TEXT];
+	uint32_t first_word;
+
+	if (context) {
+		size_t bytes = disassemble(wave, context, &first_word, text);
+
+		if (bytes == 0)
+			return NULL;
+		inst = isa_decode(space->family, first_word, text + strspn(text, " \t"));
+		if (inst)
+			inst->bytes = (uint8_t)bytes;
+	}
+	if (!inst) {
+		isa_stop_wave(wave, ISA_UNSUPPORTED,
+			      "the host has no memory to decode an instruction");
+		return NULL;
+	}
+	inst->address = wave->pc;
+	insert(cache, inst);
+	return inst;
+}
