@@ -1,0 +1,10 @@
+/* The packets of the driver's own compute rings, the scheduler's ring (the HIQ) among them. */
+#ifndef MODEL_PM4_H
+#define MODEL_PM4_H
+
+#include "hqd.h"
+#include "memory.h"
+
+void pm4_run(const struct hqd *hqd, struct stream packets);
+
+#endif
