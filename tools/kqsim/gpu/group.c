@@ -117,11 +117,20 @@ static void report(struct gpu_queue *queue, const struct isa_result *result)
 	}
 }
 
+/* Returns when the unit will have issued them. No group gets less than an equal share. */
+static uint64_t charge(struct hw_unit *unit, uint64_t now_ns, uint64_t instructions)
+{
+	uint64_t alone_ns = instructions * ISA_INSTRUCTION_NS;
+	uint64_t groups = (uint64_t)__builtin_popcount(unit->slots);
+
+	unit->busy_until_ns = hw_max(unit->busy_until_ns, now_ns) + alone_ns;
+	return hw_min(unit->busy_until_ns, now_ns + groups * alone_ns);
+}
+
 static void run_slice(struct hw_group *group)
 {
 	struct gpu_queue *queue = group->part->dispatch->queue;
 	struct gpu *gpu = queue->gpu;
-	struct hw_unit *unit = group->unit;
 	struct isa_slice slice = {
 		.place = group->place,
 		.now_ns = gpu->now_ns,
@@ -143,11 +152,9 @@ static void run_slice(struct hw_group *group)
 
 	gpu->effort += result.instructions;
 	gpu->frontier_ns = hw_max(gpu->frontier_ns, end_ns);
-	unit->busy_until_ns = hw_max(unit->busy_until_ns, slice.now_ns) +
-			      result.instructions * ISA_INSTRUCTION_NS;
 	if (result.instructions < SLICE_INSTRUCTIONS)
 		group->slice_ns = hw_min(2 * group->slice_ns, LONGEST_SLICE_NS);
-	schedule(group, hw_max(end_ns, unit->busy_until_ns));
+	schedule(group, hw_max(end_ns, charge(group->unit, slice.now_ns, result.instructions)));
 	report(queue, &result);
 }
 
