@@ -283,13 +283,13 @@ int kq_queue_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
 int kq_launch_create(struct kq_kernel *kernel, const struct kq_dispatch_opts *opts,
 		     struct kq_launch **launch);
 int kq_launch_destroy(struct kq_launch *launch);
-int kq_queue_submit(struct kq_queue *queue, const struct kq_launch *launch, uint64_t *ticket);
+int kq_queue_submit(struct kq_queue *queue, struct kq_launch *launch, uint64_t *ticket);
 /* All or none, with one doorbell. Only the last is signalled, ticketed and timed. */
 int kq_queue_submit_batch(struct kq_queue *queue, struct kq_launch *const *launches, uint32_t count,
 			  uint64_t *ticket);
 /* Does now what a submit would otherwise do first: flush the instruction cache after a load, and
  * find scratch memory for the launch (which may be NULL). Waits until the queue is idle. */
-int kq_queue_prepare(struct kq_queue *queue, const struct kq_launch *launch, uint64_t timeout_ns);
+int kq_queue_prepare(struct kq_queue *queue, struct kq_launch *launch, uint64_t timeout_ns);
 
 /* By the copy engine on an SDMA queue, else by a kernel. The ranges must not overlap. */
 int kq_queue_copy(struct kq_queue *queue, struct kq_buffer *to, uint64_t to_offset,

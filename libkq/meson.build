@@ -1,1 +1,40 @@
-kq_dep = declare_dependency(include_directories: public_inc)
+builtin_kernels = custom_target('builtin-kernels',
+  input: 'kernels/builtin.c',
+  output: 'builtin_kernels.c',
+  depend_files: ['kernels/builtin.h', '../include/kq_kernel.h'],
+  command: embed_kernels + ['kqi_builtin_kernels', '@INPUT@', '@OUTPUT@', '-ffreestanding',
+                            '-I' + meson.project_source_root() / 'include'])
+
+# These need no device, so fuzzers and tests can link them alone.
+code_object_sources = files('code_object.c', 'code_target.c', 'metadata.c')
+properties_sources = files('properties.c')
+parser_support_sources = files('error.c', 'family.c')
+libkq_private_inc = include_directories('.')
+
+libkq_deps = [kfd_headers_dep, libdrm_dep, libelf_dep, msgpack_dep, threads_dep]
+version_script = meson.current_source_dir() / 'libkq.map'
+libkq = both_libraries('kq',
+  code_object_sources, properties_sources, parser_support_sources, builtin_kernels,
+  'admit.c', 'buffer.c', 'census.c', 'clock.c', 'context.c', 'copy.c', 'device.c', 'dispatch.c',
+  'event.c', 'hw_id.c', 'launch.c', 'mask.c', 'memory.c', 'module.c', 'pool.c', 'probe.c',
+  'probe_log.c', 'process.c', 'queue.c', 'queue_driver.c', 'queue_memory.c', 'scratch.c', 'sdma.c',
+  'signal.c', 'sys.c', 'topology.c', 'wait.c',
+  c_args: strict_args,
+  include_directories: public_inc,
+  dependencies: libkq_deps,
+  gnu_symbol_visibility: 'hidden',
+  # KFD ties the render files to the process, so their record must outlive a dlclose().
+  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
+  link_depends: version_script,
+  version: meson.project_version(),
+  install: true)
+
+# The tools link it statically, so that they run from wherever they are put.
+kq_dep = declare_dependency(include_directories: public_inc, link_with: libkq.get_static_lib())
+kq_shared_dep = declare_dependency(include_directories: public_inc,
+                                   link_with: libkq.get_shared_lib())
+meson.override_dependency('libkq', kq_dep)
+
+install_headers('../include/kq.h', '../include/kq_kernel.h')
+import('pkgconfig').generate(libkq, name: 'libkq', filebase: 'libkq',
+  description: 'AMD GPU queues through /dev/kfd, with nothing hidden')

@@ -1,0 +1,124 @@
+/* The slow path of every submission. */
+#include "error.h"
+#include "observer.h"
+#include "ring.h"
+
+#define FLUSH_SLOTS 2u
+#define PM4_INDIRECT_BUFFER 0xc0023f00u
+#define PM4_BUFFER_VALID (1u << 23)
+#define PM4_WORDS_LEFT 10u
+/* Scratch can change only while the queue is idle. */
+#define SCRATCH_PATIENCE_NS (10 * NS_PER_S)
+
+static bool has_room(const struct kq_queue *queue, const struct kqi_need *need)
+{
+	uint64_t unread_bytes;
+
+	if (queue->issued + need->slots > queue->ticket_limit)
+		return false;
+	if (!kqi_is_sdma(queue))
+		return ring_args_cost(queue, need->args_bytes) <= queue->arena.free_bytes;
+	unread_bytes = queue->control->write_index - load_acquire(&queue->control->read_index);
+	return unread_bytes + need->sdma_bytes < queue->memory.ring.bytes;
+}
+
+static int make_room(struct kq_queue *queue, const struct kqi_need *need, const char *action)
+{
+	if (!has_room(queue, need))
+		kqi_queue_reap(queue);
+	if (has_room(queue, need))
+		return 0;
+	return fail(-EAGAIN,
+		    "%s: queue %u is full, with %" PRIu64
+		    " packets in flight; wait for an earlier ticket, or raise ring_packets",
+		    action, queue->id, queue->issued - queue->finished);
+}
+
+/* Packet fences leave the instruction cache alone, so it takes a PM4 packet. The barrier after it
+ * holds back even an unordered dispatch. */
+static int flush_code_cache(struct kq_queue *queue, const char *action)
+{
+	const struct kq_device *device = queue->object.device;
+	uint64_t loaded = load_acquire(&device->modules_loaded);
+	uint64_t commands = gpu_addr(queue->words->cache_flush);
+	const struct aql_packet flush = {
+		.header = AQL_PM4_HEADER,
+		.body.pm4 = { { PM4_INDIRECT_BUFFER, low32(commands), high32(commands),
+				device->family->generation->cache_flush.count | PM4_BUFFER_VALID },
+			      PM4_WORDS_LEFT },
+	};
+	int err;
+
+	if (queue->modules_flushed == loaded)
+		return 0;
+	err = make_room(queue, &(struct kqi_need){ .slots = FLUSH_SLOTS }, action);
+	if (err)
+		return err;
+	ring_send_copy(queue, &flush, NULL);
+	ring_send_copy(queue, &(struct aql_packet){ .header = AQL_BARRIER_HEADER }, NULL);
+	queue->modules_flushed = loaded;
+	return 0;
+}
+
+static int provide_scratch(struct kq_queue *queue, uint32_t wave_bytes, const char *action)
+{
+	int err;
+
+	if (wave_bytes <= queue->scratch_wave_bytes)
+		return 0;
+	err = kq_queue_drain(queue, load_relaxed(&queue->percentage) ? SCRATCH_PATIENCE_NS : 0);
+	if (err == -ETIMEDOUT)
+		return fail(
+			-EBUSY,
+			"%s: the kernel needs more scratch, which queue %u can get only while idle; call kq_queue_prepare before giving it long work",
+			action, queue->id);
+	err = err ?: kqi_scratch_grow(queue, wave_bytes);
+	if (err)
+		kqi_prefix_error("%s: provide scratch", action);
+	return err;
+}
+
+static int prepare_for_kernel(struct kq_queue *queue, const struct kqi_need *need,
+			      const char *action)
+{
+	if (kqi_is_sdma(queue))
+		return fail(-EINVAL, "%s: queue %u is an SDMA queue; kernels need a compute queue",
+			    action, queue->id);
+	return provide_scratch(queue, need->scratch_wave_bytes, action)
+		       ?: flush_code_cache(queue, action);
+}
+
+int kqi_queue_admit(struct kq_queue *queue, const struct kqi_need *need, const char *action)
+{
+	/* Read first: whatever changes it from here on makes the next submission come back. */
+	uint64_t epoch = load_acquire(&kqi_process->epoch);
+	bool observed = kqi_is_observed();
+	int err = kqi_queue_check_health(queue, action);
+
+	if (!err && need->runs_kernel)
+		err = prepare_for_kernel(queue, need, action);
+	err = err ?: make_room(queue, need, action);
+	if (observed)
+		queue->admitted_ns = kqi_sys_now_ns();
+	else if (!err && need->runs_kernel)
+		queue->ready_epoch = epoch;
+	return err;
+}
+
+void kqi_queue_report(struct kq_queue *queue, struct kqi_news news)
+{
+	news.queue = queue;
+	news.ticket = queue->issued;
+	news.begin_ns = queue->admitted_ns;
+	kqi_report(&news);
+}
+
+void kqi_queue_report_dispatch(struct kq_queue *queue, struct kq_kernel *kernel)
+{
+	const struct aql_packet *packet = &queue->packets[kqi_slot_index(queue, queue->issued)];
+
+	kqi_queue_report(queue,
+			 (struct kqi_news){ .kind = KQI_NEWS_DISPATCH,
+					    .kernel = kernel,
+					    .args = (const void *)packet->body.dispatch.args });
+}

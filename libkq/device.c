@@ -1,0 +1,179 @@
+#include "device.h"
+
+#include <stdlib.h>
+
+#include "error.h"
+#include "module.h"
+
+int kqi_device_check(const struct kq_device *device, const char *action)
+{
+	return device ? kqi_context_check(device->context, action)
+		      : fail_null(action, "the device");
+}
+
+int kqi_device_check_create(const struct kq_device *device, const void *result, const char *action)
+{
+	int err = kqi_device_check(device, action);
+
+	if (err)
+		return err;
+	if (!device->gpu)
+		return fail(-EPERM,
+			    "%s: device %u is only inspected; open it without KQ_DEVICE_INSPECT",
+			    action, device->info.index);
+	return result ? 0 : fail_null(action, "the result pointer");
+}
+
+int kqi_object_check(const void *handle, const char *action)
+{
+	const struct kqi_object *object = handle;
+
+	return object ? kqi_device_check(object->device, action) : fail_null(action, "a handle");
+}
+
+int kqi_object_check_owner(const void *handle, const struct kq_device *device, const char *action)
+{
+	const struct kqi_object *object = handle;
+	int err = kqi_object_check(handle, action);
+
+	if (!err && object->device != device)
+		return fail(
+			-EXDEV,
+			"%s: the handles come from different kq_device_open calls (devices %u and %u)",
+			action, device->info.index, object->device->info.index);
+	return err;
+}
+
+void kqi_object_add(struct kq_device *device, struct kqi_object *object, enum kqi_kind kind,
+		    int (*release)(struct kqi_object *object))
+{
+	*object = (struct kqi_object){ .device = device, .kind = kind, .release = release };
+	pthread_mutex_lock(&device->lock);
+	TAILQ_INSERT_TAIL(&device->objects[kind], object, link);
+	pthread_mutex_unlock(&device->lock);
+}
+
+void kqi_object_remove(struct kqi_object *object)
+{
+	struct kq_device *device = object->device;
+
+	pthread_mutex_lock(&device->lock);
+	TAILQ_REMOVE(&device->objects[object->kind], object, link);
+	pthread_mutex_unlock(&device->lock);
+}
+
+static int describe(struct kq_device *device, uint32_t index)
+{
+	struct kq_context *context = device->context;
+	size_t bytes;
+	int err;
+
+	pthread_mutex_lock(&context->lock);
+	err = kqi_topology_describe(&context->topology, index, &device->properties, &device->info);
+	pthread_mutex_unlock(&context->lock);
+	if (err)
+		return err;
+	device->family = kqi_family_by_version(device->properties.gfx_target_version);
+	if (device->family && kqi_builtin_kernels(device->family->name, &bytes))
+		device->info.flags |= KQ_DEVICE_SUPPORTED;
+	return 0;
+}
+
+static int check_usable(const struct kq_device *device)
+{
+	if (!device->context->topology.live)
+		return fail(-EPERM, "it is from a saved topology; open it with KQ_DEVICE_INSPECT");
+	if (!device->family)
+		return fail(
+			-EOPNOTSUPP,
+			"%s is not supported; libkq knows gfx900, 906, 908, 90a, 942, 950, 101x, 103x, 110x, 115x and 120x",
+			*device->info.target ? device->info.target
+					     : "a GPU with no gfx_target_version");
+	if (!(device->info.flags & KQ_DEVICE_SUPPORTED))
+		return fail(
+			-EOPNOTSUPP,
+			"libkq was built by a clang that does not know %s; rebuild it with a newer one",
+			device->info.target);
+	return 0;
+}
+
+static int attach(struct kq_device *device)
+{
+	bool exceptions = device->properties.capability & KQI_CAPABILITY_EXCEPTIONS;
+	int err = check_usable(device);
+
+	err = err
+		      ?: kqi_process_acquire_gpu(&device->info, exceptions,
+						 device->context->topology.node_count,
+						 &device->gpu);
+	err = err ?: kqi_device_query_drm(device, device->gpu->render.fd);
+	if (!err && !device->info.tick_hz)
+		err = fail(-EOPNOTSUPP, "the driver gives no rate for the GPU's clock");
+	if (err) {
+		kqi_prefix_error("open device %u", device->info.index);
+		return err;
+	}
+	device->info.kfd_major = kqi_process->kfd_major;
+	device->info.kfd_minor = kqi_process->kfd_minor;
+	return 0;
+}
+
+int kq_device_open(struct kq_context *context, uint32_t index, const struct kq_device_opts *theirs,
+		   struct kq_device **opened)
+{
+	static const char action[] = "open device";
+	struct kq_device_opts opts;
+	struct kq_device *device;
+	int err = kqi_context_check(context, action);
+
+	err = err ?: kqi_read_options(&opts, sizeof(opts), theirs, KQ_DEVICE_INSPECT, action);
+	if (err || !opened)
+		return err ?: fail_null(action, "the result pointer");
+	device = calloc(1, sizeof(*device));
+	if (!device)
+		return fail_no_memory(action);
+	device->context = context;
+	err = describe(device, index);
+	if (!err && !(opts.flags & KQ_DEVICE_INSPECT))
+		err = attach(device);
+	if (err) {
+		free(device);
+		return err;
+	}
+	pthread_mutex_init(&device->lock, NULL);
+	for (unsigned kind = 0; kind < KQI_KINDS; kind++)
+		TAILQ_INIT(&device->objects[kind]);
+	pthread_mutex_lock(&context->lock);
+	LIST_INSERT_HEAD(&context->devices, device, link);
+	pthread_mutex_unlock(&context->lock);
+	*opened = device;
+	return 0;
+}
+
+int kq_device_close(struct kq_device *device)
+{
+	int err = device ? kqi_device_check(device, "close device") : 0;
+	struct kqi_object *object;
+
+	if (!device || err)
+		return err;
+	for (unsigned kind = 0; kind < KQI_KINDS; kind++)
+		while ((object = TAILQ_FIRST(&device->objects[kind])))
+			TEAR_DOWN(err, object->release(object));
+	TEAR_DOWN(err, kqi_pool_release(&device->signal_pool));
+	TEAR_DOWN(err, kqi_pool_release(&device->args_pool));
+	pthread_mutex_lock(&device->context->lock);
+	LIST_REMOVE(device, link);
+	pthread_mutex_unlock(&device->context->lock);
+	pthread_mutex_destroy(&device->lock);
+	free(device);
+	return err;
+}
+
+int kq_device_get_info(struct kq_device *device, struct kq_device_info *info)
+{
+	static const char action[] = "get device info";
+
+	return kqi_device_check(device, action)
+		       ?: kqi_write_result(info, &device->info, sizeof(*info), action);
+}

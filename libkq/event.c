@@ -1,0 +1,201 @@
+#include "event.h"
+
+#include "barrier.h"
+#include "error.h"
+
+#define EVENT_PAGE_BYTES (KFD_SIGNAL_EVENT_LIMIT * sizeof(uint64_t))
+/* An event is only a hint: a second waiter can miss it, and some queue errors raise none. */
+#define LONGEST_SLEEP_MS 50u
+/* How often a wait that does not sleep asks the driver about faults. */
+#define FAULT_CHECK_NS NS_PER_MS
+
+enum { MEMORY_FAULT, RESET, FAULT_KINDS };
+
+static int create_event(struct kfd_ioctl_create_event_args args, uint32_t *event)
+{
+	int err = kqi_ioctl(AMDKFD_IOC_CREATE_EVENT, &args);
+
+	if (err)
+		return fail(err, "CREATE_EVENT: %s%s", kqi_strerror(err),
+			    err == -ENOSPC ? "; a process can have 4095 queues and signals" : "");
+	*event = args.event_id;
+	return 0;
+}
+
+/* The first event registers our page; a signal event before it would get the driver's own. */
+static int create_fault_event(void)
+{
+	uint32_t kind = kqi_process->fault_event_count;
+	struct kfd_ioctl_create_event_args args = {
+		.event_page_offset = kind == MEMORY_FAULT ? kqi_process->event_page.handle : 0,
+		.event_type =
+			kind == MEMORY_FAULT ? KFD_IOC_EVENT_MEMORY : KFD_IOC_EVENT_HW_EXCEPTION,
+	};
+	int err = create_event(args, &kqi_process->fault_events[kind]);
+
+	if (!err)
+		kqi_process->fault_event_count++;
+	return err;
+}
+
+int kqi_events_attach(struct kqi_gpu *gpu)
+{
+	struct kqi_memory *page = &kqi_process->event_page;
+	int err = 0;
+
+	if (!page->address)
+		err = kqi_memory_alloc(gpu, EVENT_PAGE_BYTES, KQI_USE_MAILBOXES, page);
+	while (!err && kqi_process->fault_event_count < FAULT_KINDS)
+		err = create_fault_event();
+	return err || page->gpu == gpu ? err : kqi_memory_map(page, gpu);
+}
+
+int kqi_event_create(uint32_t *event)
+{
+	return create_event(
+		(struct kfd_ioctl_create_event_args){ .event_type = KFD_IOC_EVENT_SIGNAL,
+						      .auto_reset = 1 },
+		event);
+}
+
+int kqi_event_destroy(uint32_t event)
+{
+	struct kfd_ioctl_destroy_event_args args = { .event_id = event };
+	int err = event ? kqi_ioctl(AMDKFD_IOC_DESTROY_EVENT, &args) : 0;
+
+	return err ? fail(err, "DESTROY_EVENT: %s", kqi_strerror(err)) : 0;
+}
+
+int kqi_event_raise(uint32_t event)
+{
+	struct kfd_ioctl_set_event_args args = { .event_id = event };
+	int err = kqi_ioctl(AMDKFD_IOC_SET_EVENT, &args);
+
+	return err ? fail(err, "SET_EVENT: %s", kqi_strerror(err)) : 0;
+}
+
+struct aql_signal kqi_event_signal(uint32_t event)
+{
+	uint64_t mailboxes = gpu_addr(kqi_process->event_page.address);
+
+	return (struct aql_signal){ .kind = AQL_SIGNAL_USER,
+				    .mailbox = event ? mailboxes + event * sizeof(uint64_t) : 0,
+				    .event = event };
+}
+
+static const char *memory_fault_cause(const struct kfd_hsa_memory_exception_data *fault)
+{
+	if (fault->ErrorType)
+		return "the GPU reported a hardware (RAS) error";
+	if (fault->failure.NotPresent)
+		return "GPU memory fault on an unmapped page";
+	if (fault->failure.NoExecute)
+		return "GPU memory fault on fetching code";
+	return fault->failure.ReadOnly ? "GPU memory fault on a write" : "GPU memory fault";
+}
+
+/* Fault events belong to the process. Once noted against its GPU, the event is reset, so that it
+ * does not keep waking the waits on other GPUs. */
+static void note_fault(uint32_t event, uint32_t gpu_id, uint64_t address, const char *cause)
+{
+	struct kfd_ioctl_reset_event_args args = { .event_id = event };
+	struct kqi_gpu *gpu;
+
+	pthread_mutex_lock(&kqi_process->lock);
+	gpu = kqi_process_find_gpu(gpu_id);
+	if (gpu && !gpu->faulted) {
+		gpu->was_reset = event == kqi_process->fault_events[RESET];
+		gpu->fault_addr = address;
+		gpu->fault = cause;
+		store_release(&gpu->faulted, true);
+		kqi_process_alert_queues();
+	}
+	pthread_mutex_unlock(&kqi_process->lock);
+	kqi_ioctl(AMDKFD_IOC_RESET_EVENT, &args);
+}
+
+static int sleep_on(uint32_t event, uint32_t timeout_ms)
+{
+	struct kfd_event_data events[] = {
+		[MEMORY_FAULT] = { .event_id = kqi_process->fault_events[MEMORY_FAULT] },
+		[RESET] = { .event_id = kqi_process->fault_events[RESET] },
+		[FAULT_KINDS] = { .event_id = event },
+	};
+	const struct kfd_hsa_memory_exception_data *fault =
+		&events[MEMORY_FAULT].memory_exception_data;
+	const struct kfd_hsa_hw_exception_data *reset = &events[RESET].hw_exception_data;
+	struct kfd_ioctl_wait_events_args args = {
+		.events_ptr = (uintptr_t)events,
+		/* A mere check for faults must not use up a sleeper's wake-up. */
+		.num_events = timeout_ms ? FAULT_KINDS + 1 : FAULT_KINDS,
+		.timeout = timeout_ms,
+	};
+	int err = kqi_ioctl(AMDKFD_IOC_WAIT_EVENTS, &args);
+
+	if (err)
+		return fail(err, "wait: WAIT_EVENTS: %s", kqi_strerror(err));
+	if (fault->gpu_id)
+		note_fault(events[MEMORY_FAULT].event_id, fault->gpu_id, fault->va,
+			   memory_fault_cause(fault));
+	if (reset->gpu_id)
+		note_fault(events[RESET].event_id, reset->gpu_id, 0, "the GPU was reset");
+	return 0;
+}
+
+static int check_faults_if_due(uint64_t now)
+{
+	if (now < load_relaxed(&kqi_process->faults_checked_ns) + FAULT_CHECK_NS)
+		return 0;
+	store_relaxed(&kqi_process->faults_checked_ns, now);
+	return sleep_on(0, 0);
+}
+
+static int pass_time(const struct kqi_wait *wait, uint64_t now, uint64_t waited)
+{
+	uint64_t left = wait->timeout_ns - waited;
+
+	if (waited >= wait->timeout_ns)
+		return check_faults_if_due(now);
+	if (waited >= wait->spin_ns)
+		return sleep_on(wait->event,
+				low32(MIN((left - 1) / NS_PER_MS + 1, LONGEST_SLEEP_MS)));
+	spin_pause();
+	return waited < FAULT_CHECK_NS ? 0 : check_faults_if_due(now);
+}
+
+int kqi_event_wait(const struct kqi_wait *wait)
+{
+	uint64_t start = 0;
+	bool expired = false;
+	int state;
+
+	while (!(state = wait->check(wait->subject))) {
+		uint64_t now;
+
+		if (load_acquire(&wait->gpu->faulted))
+			return -EIO;
+		if (expired)
+			return -ETIMEDOUT;
+		now = kqi_sys_now_ns();
+		start = start ?: now;
+		expired = now - start >= wait->timeout_ns;
+		state = pass_time(wait, now, now - start);
+		if (state)
+			break;
+	}
+	return MIN(state, 0);
+}
+
+uint64_t kqi_deadline(uint64_t timeout_ns)
+{
+	uint64_t now = kqi_sys_now_ns();
+
+	return timeout_ns > KQ_FOREVER - now ? KQ_FOREVER : now + timeout_ns;
+}
+
+uint64_t kqi_time_left(uint64_t deadline)
+{
+	uint64_t now = kqi_sys_now_ns();
+
+	return deadline == KQ_FOREVER ? KQ_FOREVER : deadline - MIN(now, deadline);
+}

@@ -1,0 +1,34 @@
+/* KFD events: sleeping until the GPU signals, and hearing of its faults. */
+#ifndef KQI_EVENT_H
+#define KQI_EVENT_H
+
+#include "aql.h"
+#include "process.h"
+
+#define KQI_BRIEF_SPIN_NS (200 * NS_PER_US)
+
+struct kqi_wait {
+	struct kqi_gpu *gpu;
+	uint32_t event;
+	uint64_t spin_ns, timeout_ns;
+	/* Positive when the wait is over, 0 to go on, or an error. */
+	int (*check)(void *subject);
+	void *subject;
+};
+
+/* Gives the GPU the process's event page and fault events. Call it with the process's lock held. */
+int kqi_events_attach(struct kqi_gpu *gpu);
+/* Event IDs are never 0, and destroying 0 does nothing. */
+int kqi_event_create(uint32_t *event);
+int kqi_event_destroy(uint32_t event);
+int kqi_event_raise(uint32_t event);
+/* A signal whose completion raises `event`, or no interrupt if that is 0. */
+struct aql_signal kqi_event_signal(uint32_t event);
+/* -ETIMEDOUT, and -EIO when gpu->faulted, are for the caller to put into words. */
+int kqi_event_wait(const struct kqi_wait *wait);
+
+/* When a timeout that starts now ends, and what is left of it later. */
+uint64_t kqi_deadline(uint64_t timeout_ns);
+uint64_t kqi_time_left(uint64_t deadline);
+
+#endif

@@ -1,0 +1,68 @@
+#include "hw_id.h"
+
+#include <kq_kernel.h>
+#include <string.h>
+
+#include "error.h"
+
+_Static_assert(sizeof(struct kq_raw_record) == KQ_RECORD_BYTES, "");
+
+static uint32_t extract(uint32_t word, struct kqi_field field)
+{
+	return bit_field(word, field.first, field.width);
+}
+
+static uint32_t bits_of(struct kqi_field field)
+{
+	return ((1u << field.width) - 1) << field.first;
+}
+
+struct kq_record kqi_decode_ids(const struct kq_device *device, uint32_t queue_register,
+				uint32_t cu_register, uint32_t xcc_register)
+{
+	const struct kqi_generation *generation = device->family->generation;
+
+	return (struct kq_record){
+		.xcc = bit_field(xcc_register, 0, KQI_XCC_ID_BITS),
+		.me = extract(queue_register, generation->hw_id.me),
+		.pipe = extract(queue_register, generation->hw_id.pipe),
+		.hqd = extract(queue_register, generation->hw_id.hqd),
+		.vmid = extract(queue_register, generation->hw_id.vmid),
+		.se = extract(cu_register, generation->hw_id.se),
+		.array = extract(cu_register, generation->hw_id.array),
+		.cu = extract(cu_register, generation->hw_id.cu) * generation->cus_per_wgp,
+		.simd = extract(cu_register, generation->hw_id.simd),
+	};
+}
+
+uint32_t kqi_queue_id_bits(const struct kq_device *device)
+{
+	const struct kqi_generation *generation = device->family->generation;
+
+	return bits_of(generation->hw_id.me) | bits_of(generation->hw_id.pipe) |
+	       bits_of(generation->hw_id.hqd) | bits_of(generation->hw_id.vmid);
+}
+
+int kq_record_decode(struct kq_device *device, const void *written, struct kq_record *result)
+{
+	static const char action[] = "decode record";
+	struct kq_raw_record raw;
+	struct kq_record record;
+	struct kq_clock clock;
+	int err = kqi_device_check_create(device, result, action);
+
+	if (err || !written)
+		return err ?: fail_null(action, "the raw record");
+	memcpy(&raw, written, sizeof(raw));
+	if (raw.magic != KQ_RECORD_MAGIC)
+		return fail(-ENODATA, "%s: no work-group wrote it; call kq_record_group() and wait",
+			    action);
+	err = kqi_clock_for(device, raw.ticks, &clock);
+	if (err)
+		return err;
+	record = kqi_decode_ids(device, raw.queue_register, raw.cu_register, raw.xcc_register);
+	record.xcc %= device->info.xccs; /* partitions take the card's XCCs in order */
+	record.ticks = raw.ticks;
+	record.host_ns = kqi_clock_to_ns(device, &clock, raw.ticks);
+	return kqi_write_result(result, &record, sizeof(record), action);
+}

@@ -1,0 +1,37 @@
+#ifndef KQI_MODULE_H
+#define KQI_MODULE_H
+
+#include "code_object.h"
+#include "device.h"
+
+struct kq_kernel {
+	struct kqi_object object; /* only for its device: the module owns it */
+	struct kq_module *module;
+	const struct kqi_kernel_code *code;
+	uint64_t descriptor;
+	uint32_t block_bytes;	    /* of all its arguments, aligned */
+	uint32_t padded_args_bytes; /* the size of a C struct of its explicit ones */
+	bool is_plain;		    /* has no LDS argument, scratch or required group */
+};
+
+struct kq_module {
+	struct kqi_object object;
+	struct kqi_memory memory;
+	struct kqi_code code;
+	struct kq_kernel *kernels;
+	struct kq_buffer **globals; /* one for each symbol, made on demand */
+	uint32_t launches;
+};
+
+/* Generated: the code object of kernels/builtin.c for a target, or NULL. */
+const void *kqi_builtin_kernels(const char *target, size_t *bytes);
+/* Loads them on first use. They last until the device closes. */
+int kqi_find_builtin(struct kq_device *device, const char *name, struct kq_kernel **kernel);
+
+/* dispatch.c: kq_queue_dispatch for handles known to be good. It tells no observer, and keeps the
+ * two users busy instead of the module. */
+int kqi_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
+		 const struct kq_dispatch_opts *opts, const void *const users[2], uint64_t *ticket,
+		 const char *action);
+
+#endif

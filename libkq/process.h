@@ -1,0 +1,64 @@
+/* What KFD ties to the process until it exits, and so outlives every handle: the device files, the
+ * address spaces, the event page and the doorbells. */
+#ifndef KQI_PROCESS_H
+#define KQI_PROCESS_H
+
+#include <linux/kfd_ioctl.h>
+#include <pthread.h>
+
+#include "memory.h"
+#include "sys.h"
+
+struct kqi_news;
+
+/* This process's address space on one GPU. */
+struct kqi_gpu {
+	struct kqi_gpu *next;
+	uint32_t gpu_id;
+	struct kqi_file render;
+	struct kfd_process_device_apertures apertures;
+	bool ready;
+	bool has_stray_queue; /* one that the driver would not destroy */
+	char *doorbells;
+	bool faulted; /* once set, the rest does not change */
+	bool was_reset;
+	uint64_t fault_addr; /* of the page, unless it was reset */
+	const char *fault;
+};
+
+/* A forked child sees all of this zeroed, the lock included. */
+struct kqi_process {
+	/* Changes whenever queues must look up from their fast path: after a module load, a fault
+	 * or a change of observer. No value repeats, in this process or its children. */
+	uint64_t epoch;
+	uint32_t incarnation; /* handles carry it, so that a child can tell inherited ones */
+	void (*observer)(const struct kqi_news *news);
+	pthread_mutex_t queue_id_lock; /* keeps other threads from taking a chosen ID */
+	pthread_mutex_t lock;	       /* for the rest, and the GPUs */
+	bool kfd_open, exceptions_on;
+	int kfd;
+	uint32_t kfd_major, kfd_minor;
+	struct kqi_memory event_page;
+	uint32_t fault_events[2], fault_event_count; /* memory faults, then resets */
+	uint64_t faults_checked_ns;
+};
+
+extern struct kqi_process *kqi_process __attribute__((visibility("hidden")));
+
+/* Makes kqi_process valid, anew in a forked child. Opens nothing. */
+int kqi_process_start(void);
+void kqi_process_alert_queues(void);
+/* `nodes` is how many the topology has. */
+int kqi_process_acquire_gpu(const struct kq_device_info *info, bool exceptions, uint32_t nodes,
+			    struct kqi_gpu **gpu);
+/* Call it with the lock held. */
+struct kqi_gpu *kqi_process_find_gpu(uint32_t gpu_id);
+/* The doorbell for CREATE_QUEUE's `doorbell_offset`. */
+int kqi_process_map_doorbell(struct kqi_gpu *gpu, uint64_t offset, uint64_t **doorbell);
+
+static inline int kqi_ioctl(unsigned long request, void *args)
+{
+	return kqi_sys_ioctl(kqi_process->kfd, request, args);
+}
+
+#endif

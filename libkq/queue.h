@@ -1,0 +1,121 @@
+/* A queue's state, shared by the files that create it, fill its ring and wait on it.
+ *
+ * Ticket t lives in slot (t - 1) % ring_packets, which has a packet, a signal and a kqi_slot. */
+#ifndef KQI_QUEUE_H
+#define KQI_QUEUE_H
+
+#include "aql.h"
+#include "device.h"
+#include "observer.h"
+
+#define KQI_ARGS_ALIGN 128u
+#define KQI_ARGS_LIMIT 16384u /* of one dispatch, hidden ones included */
+#define KQI_SDMA_BYTES_PER_SLOT 256u
+
+/* Other threads read these to learn what is in flight, so access them atomically. */
+struct kqi_slot {
+	const void *user, *second_user; /* handles that must outlive the operation */
+	uint32_t covered;		/* later slots whose last signal also stands for this one */
+	uint32_t args_bytes;		/* of the arena */
+};
+
+/* Words that firmware reads or writes, at the start of the queue's shared allocation. */
+struct kqi_queue_words {
+	struct aql_signal inactive; /* firmware posts why it stopped the queue */
+	_Alignas(64) uint32_t cache_flush[8];
+	_Alignas(64) uint64_t exceptions; /* the driver's bits, for the same purpose */
+};
+
+/* The copy engine writes timestamps only to 32-byte boundaries. */
+struct kqi_sdma_times {
+	_Alignas(32) uint64_t start_ticks;
+	_Alignas(32) uint64_t end_ticks;
+};
+
+struct kq_queue {
+	struct kqi_object object;
+
+	/* The submitting thread's. While `ready_epoch` is the process's epoch, a submit needs no
+	 * check but for room and scratch. */
+	uint64_t ready_epoch;
+	uint64_t issued, finished; /* tickets */
+	uint64_t ticket_limit;	   /* the last one known to have room */
+	uint64_t slot_mask;
+	struct aql_packet *packets;
+	struct aql_signal *signals;
+	struct kqi_slot *slots;
+	struct aql_queue *control;
+	uint64_t *doorbell;
+	uint32_t scratch_wave_bytes;
+	bool scratch_is_new;
+	struct {
+		char *base; /* on an SDMA queue, a kqi_sdma_times for each slot */
+		uint32_t bytes, next, free_bytes;
+	} arena;
+	uint64_t modules_flushed;
+	uint64_t admitted_ns; /* kept only for an observer */
+	struct kq_buffer *staging;
+
+	pthread_mutex_t settings_lock;
+	uint32_t priority, percentage;
+
+	uint32_t flags, id, doorbell_id, event;
+	uint64_t serial; /* unlike an ID or an address, never reused */
+	uint64_t created_ns;
+	bool exists; /* in the driver */
+	struct kqi_queue_words *words;
+	struct {
+		struct kqi_memory ring, control, shared, eop, save_area, scratch;
+	} memory;
+	struct kqi_save_area save_area;
+};
+
+/* What an operation needs of its queue. */
+struct kqi_need {
+	uint32_t slots, args_bytes, scratch_wave_bytes;
+	uint64_t sdma_bytes;
+	bool runs_kernel;
+};
+
+static inline bool kqi_is_sdma(const struct kq_queue *queue)
+{
+	return queue->flags & KQ_QUEUE_SDMA;
+}
+
+static inline uint64_t kqi_slot_index(const struct kq_queue *queue, uint64_t ticket)
+{
+	return (ticket - 1) & queue->slot_mask;
+}
+
+/* queue_memory.c */
+int kqi_queue_alloc(struct kq_queue *queue, uint32_t packets);
+int kqi_queue_alloc_save_area(struct kq_queue *queue, uint32_t vgpr_bytes_per_cu);
+int kqi_queue_free(struct kq_queue *queue);
+
+/* queue_driver.c */
+int kqi_queue_register(struct kq_queue *queue);
+/* Leaves the queue parked. */
+int kqi_queue_register_at(struct kq_queue *queue, uint32_t id);
+int kqi_queue_unregister(struct kq_queue *queue);
+int kqi_queue_update(struct kq_queue *queue, uint32_t priority, uint32_t percentage);
+int kqi_queue_apply_mask(const struct kq_queue *queue, const uint32_t *mask, uint32_t bits);
+
+/* admit.c: every check and preparation that precedes writing to the ring. */
+int kqi_queue_admit(struct kq_queue *queue, const struct kqi_need *need, const char *action);
+/* Tells the observer of the latest operation, filling in what the queue knows of it. */
+void kqi_queue_report(struct kq_queue *queue, struct kqi_news news);
+void kqi_queue_report_dispatch(struct kq_queue *queue, struct kq_kernel *kernel);
+
+/* scratch.c: call it while the queue is idle. */
+int kqi_scratch_grow(struct kq_queue *queue, uint32_t wave_bytes);
+
+/* wait.c */
+void kqi_queue_reap(struct kq_queue *queue);
+/* -EIO, with a message, after a fault of the GPU or the queue. */
+int kqi_queue_check_health(struct kq_queue *queue, const char *action);
+int kqi_explain_fault(struct kq_device *device, const char *action);
+/* Any thread may call these two. */
+bool kqi_is_in_flight(struct kq_device *device, const void *user);
+int kqi_check_not_in_flight(struct kq_device *device, const void *user, const char *action);
+
+#endif

@@ -1,0 +1,62 @@
+/* Small helpers. Names that other files of the library link to start with kqi_, so that the static
+ * library keeps out of its users' way. */
+#ifndef KQI_UTIL_H
+#define KQI_UTIL_H
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/param.h>
+
+#include "kq.h"
+
+#define PAGE_BYTES 4096u
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define HOT_INLINE static inline __attribute__((always_inline))
+#define COLD __attribute__((cold, noinline))
+
+/* For words that another thread or the GPU reads or writes meanwhile. */
+#define load_relaxed(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
+#define load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define store_relaxed(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELAXED)
+#define store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
+{
+	return (value + unit - 1) / unit * unit;
+}
+
+static inline uint32_t low32(uint64_t value)
+{
+	return (uint32_t)value;
+}
+
+static inline uint32_t high32(uint64_t value)
+{
+	return (uint32_t)(value >> 32);
+}
+
+static inline uint32_t bit_field(uint32_t word, unsigned first, unsigned width)
+{
+	return word >> first & ((1u << width) - 1);
+}
+
+/* Whether `bytes` at `offset` lie within `limit`, without overflow. */
+static inline bool range_fits(uint64_t offset, uint64_t bytes, uint64_t limit)
+{
+	return offset <= limit && bytes <= limit - offset;
+}
+
+/* All memory has the same address on the CPU and the GPU. */
+static inline uint64_t gpu_addr(const void *pointer)
+{
+	return (uintptr_t)pointer;
+}
+
+#endif
