@@ -11,3 +11,42 @@ endif
 
 subdir('gpu/isa')
 subdir('gpu')
+
+# Preloaded into programs that bring their own sanitizer or none, so it has none itself. It defines
+# functions that libc's headers would rename.
+shim_directory = get_option('libdir') / 'kqsim'
+kqsim_shim = shared_module('kqsim-shim',
+  files('shim/children.c', 'shim/device.c', 'shim/directory.c', 'shim/machine.c', 'shim/open.c',
+        'shim/paths.c', 'shim/status.c', 'shim/user_memory.c', 'shim/working_directory.c'),
+  c_args: [strict_args, '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-sanitize=all', '-fno-lto'],
+  link_args: ['-fno-sanitize=all', '-Wl,-z,now'],
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+  gnu_symbol_visibility: 'hidden',
+  dependencies: [threads_dep, cc.find_library('dl', required: false)],
+  install: true,
+  install_dir: shim_directory)
+
+# From the installed program to its shim, so that the whole prefix can be moved.
+shim_from_program = get_option('prefix') / shim_directory
+if not get_option('bindir').startswith('/') and not shim_directory.startswith('/')
+  shim_from_program = shim_directory
+  foreach level : get_option('bindir').split('/')
+    shim_from_program = '..' / shim_from_program
+  endforeach
+endif
+
+kqsim_driver_sources = files(
+  'driver/address_space.c', 'driver/buffers.c', 'driver/call.c', 'driver/cu_mask.c',
+  'driver/debugfs.c', 'driver/descriptors.c', 'driver/events.c', 'driver/files.c',
+  'driver/host_files.c', 'driver/interrupts.c', 'driver/ioctl.c', 'driver/kfd_files.c',
+  'driver/machine.c', 'driver/mmap.c', 'driver/models.c', 'driver/node.c', 'driver/process.c',
+  'driver/queues.c', 'driver/render.c', 'driver/saved_topology.c', 'driver/scheduler.c',
+  'driver/server.c', 'driver/settings.c', 'driver/support.c', 'driver/tree.c')
+
+kqsim = executable('kqsim', 'main.c', 'options.c', 'program.c', kqsim_driver_sources,
+  c_args: [strict_args, '-DSHIM_NAME="libkqsim-shim.so"',
+           '-DINSTALLED_SHIM_DIRECTORY="@0@"'.format(shim_from_program)],
+  dependencies: [gpu_dep, kfd_headers_dep],
+  link_depends: kqsim_shim,
+  install: true)
+programs += [kqsim, kqsim_shim]

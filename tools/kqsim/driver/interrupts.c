@@ -1,0 +1,109 @@
+/* What the driver does when the GPU calls. It must not call the GPU back from here. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "machine.h"
+
+/* The start of a save area, as far as the driver reads it. */
+struct save_area_header {
+	uint32_t wave_state[4], debug_offset, debug_bytes;
+	uint64_t error_address;
+	uint32_t error_event;
+};
+
+static void on_interrupt(void *owner, uint32_t event_id)
+{
+	events_interrupt(((struct queue *)owner)->binding->process, event_id);
+}
+
+static void stop_for_good(struct binding *binding)
+{
+	binding->stopped = true;
+	binding->node->needs_remap = true;
+}
+
+static void on_fault(void *space, uint64_t va, enum gpu_access access)
+{
+	struct binding *binding = space;
+	bool present = space_find(binding, va);
+	struct kfd_hsa_memory_exception_data data = {
+		.failure = { .NotPresent = !present,
+			     .ReadOnly = present && access & GPU_WRITE,
+			     .NoExecute = present && access & GPU_EXECUTE },
+		.va = va / PAGE_BYTES * PAGE_BYTES,
+		.gpu_id = binding->node->gpu_id,
+	};
+
+	stop_for_good(binding);
+	if (!events_broadcast(binding->process, KFD_IOC_EVENT_MEMORY, &data, sizeof(data)) &&
+	    !binding->process->dead)
+		complain("process %d: GPU page fault at 0x%" PRIx64
+			 ", and no memory event to report it",
+			 binding->process->pid, va);
+}
+
+/* Linux goes through the CPU's addresses, which must equal the GPU's for a queue's buffers. */
+static void *find_bytes(struct binding *binding, uint64_t va, uint64_t bytes)
+{
+	uint64_t room;
+	void *found = space_translate(binding, va, GPU_READ, &room);
+
+	return found && room >= bytes ? found : NULL;
+}
+
+static void raise_exception(const struct queue *queue, enum gpu_error error)
+{
+	struct binding *binding = queue->binding;
+	struct save_area_header header;
+	const void *area =
+		find_bytes(binding, queue->args.ctx_save_restore_address, sizeof(header));
+
+	if (!area)
+		return;
+	memcpy(&header, area, sizeof(header));
+	uint64_t *word = find_bytes(binding, header.error_address, sizeof(*word));
+
+	if (word && header.error_address % sizeof(*word) == 0)
+		__atomic_fetch_or(word, UINT64_C(1) << (error - 1), __ATOMIC_RELEASE);
+	events_set(binding->process, header.error_event);
+}
+
+static void on_queue_error(void *owner, enum gpu_error error, const char *text)
+{
+	const struct queue *queue = owner;
+	struct process *process = queue->binding->process;
+
+	complain("process %d, queue %u: %s", process->pid, queue->id, text);
+	if (error == GPU_ERROR_ILLEGAL_INSTRUCTION)
+		process->machine->failed = true;
+	if (process->runtime_enabled && queue->kind == QUEUE_COMPUTE)
+		raise_exception(queue, error);
+}
+
+static void on_reset(void *owner)
+{
+	const struct queue *queue = owner;
+	struct node *node = queue->binding->node;
+	struct kfd_hsa_hw_exception_data data = { .reset_cause = KFD_HW_EXCEPTION_GPU_HANG,
+						  .memory_lost = 1,
+						  .gpu_id = node->gpu_id };
+	struct process *process;
+
+	complain(
+		"GPU reset: queue %u of process %d could not be preempted in time. On a real machine "
+		"that ends every user's work on the GPU",
+		queue->id, queue->binding->process->pid);
+	node->machine->failed = true;
+	LIST_FOREACH(process, &node->machine->processes, in_machine) {
+		stop_for_good(&process->bindings[node->index]);
+		events_broadcast(process, KFD_IOC_EVENT_HW_EXCEPTION, &data, sizeof(data));
+	}
+}
+
+const struct gpu_callbacks driver_callbacks = {
+	.translate = space_translate,
+	.interrupt = on_interrupt,
+	.fault = on_fault,
+	.queue_error = on_queue_error,
+	.reset = on_reset,
+};

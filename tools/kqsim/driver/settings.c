@@ -1,0 +1,181 @@
+/* The ioctls that set a process up, and those that only ask. */
+#include "call.h"
+
+#define APERTURE_BYTES (UINT64_C(1) << 32)
+#define TRAP_HANDLER_BYTES (2 * PAGE_BYTES)
+#define TRAP_HANDLER_6_1 (2 * PAGE_BYTES)
+#define TRAP_HANDLER_6_12 (GPU_ADDRESS_END - 4 * MIB - 0x10000)
+#define FIRST_ADDRESS_6_1 0x4000
+#define FIRST_ADDRESS_6_12 0x10000
+#define RUNTIME_MODE_ENABLE 1
+
+struct runtime_enable_args {
+	uint64_t r_debug;
+	uint32_t mode_mask, capabilities_mask;
+};
+
+KFD_IOCTL(get_version)
+{
+	struct kfd_ioctl_get_version_args *args = argument;
+
+	*args = (struct kfd_ioctl_get_version_args){ 1, is_6_12(process->machine) ? 17 : 11 };
+	call_note(call, " major=%u minor=%u", args->major_version, args->minor_version);
+	return 0;
+}
+
+KFD_IOCTL(acquire_vm)
+{
+	const struct kfd_ioctl_acquire_vm_args *args = argument;
+	struct binding *binding = process_binding(process, args->gpu_id);
+	struct device_file *file;
+
+	call_note(call, " gpu_id=%u fd=%u", args->gpu_id, args->drm_fd);
+	int error = call_identify(call, args->drm_fd, &file);
+
+	if (error || !binding)
+		return error ?: -EINVAL;
+	if (binding->render)
+		return binding->render == file ? 0 : -EBUSY;
+	if (!file || file->node != binding->node || file->acquired)
+		return -EINVAL;
+	file->references++;
+	file->acquired = true;
+	file->process = process;
+	binding->render = file;
+	binding->hardware = gpu_process_create(binding->node->gpu, binding);
+	binding->node->users++;
+	return space_map(binding, NULL,
+			 is_6_12(process->machine) ? TRAP_HANDLER_6_12 : TRAP_HANDLER_6_1,
+			 TRAP_HANDLER_BYTES);
+}
+
+static uint32_t fill_apertures(const struct machine *machine,
+			       struct kfd_process_device_apertures *apertures, uint32_t room)
+{
+	uint32_t count = (uint32_t)smaller(room, machine->node_count);
+
+	for (uint32_t i = 0; i < count; i++)
+		apertures[i] = (struct kfd_process_device_apertures){
+			.lds_base = LDS_BASE,
+			.lds_limit = LDS_BASE + APERTURE_BYTES - 1,
+			.scratch_base = SCRATCH_BASE,
+			.scratch_limit = SCRATCH_BASE + APERTURE_BYTES - 1,
+			.gpuvm_base = is_6_12(machine) ? FIRST_ADDRESS_6_12 : FIRST_ADDRESS_6_1,
+			.gpuvm_limit = USER_ADDRESS_END - 1,
+			.gpu_id = machine->nodes[i].gpu_id,
+		};
+	return count;
+}
+
+KFD_IOCTL(get_apertures)
+{
+	struct kfd_ioctl_get_process_apertures_args *args = argument;
+
+	args->num_of_nodes =
+		fill_apertures(process->machine, args->process_apertures, NUM_OF_SUPPORTED_GPUS);
+	call_note(call, " nodes=%u", args->num_of_nodes);
+	return 0;
+}
+
+KFD_IOCTL(get_apertures_new)
+{
+	struct kfd_ioctl_get_process_apertures_new_args *args = argument;
+	struct kfd_process_device_apertures apertures[MAX_NODES];
+	const struct machine *machine = process->machine;
+	uint32_t room = args->num_of_nodes;
+
+	call_note(call, " room=%u", room);
+	if (room > machine->node_count + 1) /* the CPU is a node too */
+		return -EINVAL;
+	uint32_t count = fill_apertures(machine, apertures, room);
+
+	args->num_of_nodes = room ? count : machine->node_count;
+	call_write(call, args->kfd_process_device_apertures_ptr, apertures,
+		   count * sizeof(*apertures));
+	return 0;
+}
+
+KFD_IOCTL(get_clock_counters)
+{
+	struct kfd_ioctl_get_clock_counters_args *args = argument;
+	const struct node *node = machine_node(process->machine, args->gpu_id);
+
+	call_note(call, " gpu_id=%u", args->gpu_id);
+	args->cpu_clock_counter = clock_ns(CLOCK_MONOTONIC_RAW);
+	args->system_clock_counter = clock_ns(CLOCK_BOOTTIME);
+	args->system_clock_freq = SECOND_NS;
+	args->gpu_clock_counter = node ? gpu_clock(node->gpu, args->cpu_clock_counter) : 0;
+	return 0;
+}
+
+/* Nothing here draws, so there are no tiling modes. */
+KFD_IOCTL(get_tile_config)
+{
+	struct kfd_ioctl_get_tile_config_args *args = argument;
+
+	call_note(call, " gpu_id=%u", args->gpu_id);
+	if (!machine_node(process->machine, args->gpu_id))
+		return -EINVAL;
+	args->num_tile_configs = args->num_macro_tile_configs = 0;
+	args->gb_addr_config = args->num_banks = args->num_ranks = 0;
+	return 0;
+}
+
+static int check_acquired(const struct binding *binding, int error_if_not)
+{
+	return !binding ? -EINVAL : binding->render ? 0 : error_if_not;
+}
+
+KFD_IOCTL(set_memory_policy)
+{
+	const struct kfd_ioctl_set_memory_policy_args *args = argument;
+	struct binding *binding = process_binding(process, args->gpu_id);
+
+	call_note(call, " gpu_id=%u default=%u alternate=%u", args->gpu_id, args->default_policy,
+		  args->alternate_policy);
+	if (args->default_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT ||
+	    args->alternate_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT)
+		return -EINVAL;
+	int error = check_acquired(binding, -ESRCH);
+
+	if (!error)
+		binding_set_apertures(binding);
+	return error;
+}
+
+/* No GPU since gfx9 uses the address. */
+KFD_IOCTL(set_scratch_backing)
+{
+	const struct kfd_ioctl_set_scratch_backing_va_args *args = argument;
+
+	call_note(call, " gpu_id=%u address=0x%llx", args->gpu_id, args->va_addr);
+	return check_acquired(process_binding(process, args->gpu_id), -ENODEV);
+}
+
+KFD_IOCTL(set_trap_handler)
+{
+	const struct kfd_ioctl_set_trap_handler_args *args = argument;
+	struct binding *binding = process_binding(process, args->gpu_id);
+	int error = check_acquired(binding, -ESRCH);
+
+	call_note(call, " gpu_id=%u address=0x%llx", args->gpu_id, args->tba_addr);
+	if (error)
+		return error;
+	binding->registers.trap_handler = args->tba_addr;
+	gpu_process_configure(binding->hardware, &binding->registers);
+	return 0;
+}
+
+KFD_IOCTL(runtime_enable)
+{
+	const struct runtime_enable_args *args = argument;
+	bool enable = args->mode_mask & RUNTIME_MODE_ENABLE;
+
+	call_note(call, " mode=%u", args->mode_mask);
+	if (enable && process->runtime_enabled)
+		return -EBUSY;
+	if (enable && !LIST_EMPTY(&process->queues))
+		return -EEXIST;
+	process->runtime_enabled = enable;
+	return 0;
+}
