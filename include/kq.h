@@ -33,6 +33,8 @@ struct kq_launch;
 struct kq_queue;
 struct kq_signal;
 struct kq_probe;
+struct kq_profile;
+struct kq_checkpoint;
 
 /* Options in place, for C: KQ_OPTS(kq_queue_opts, .ring_packets = 256). */
 #define KQ_OPTS(type, ...) (&(struct type){ .size = sizeof(struct type), __VA_ARGS__ })
@@ -408,6 +410,98 @@ struct kq_record {
 
 /* `raw` is KQ_RECORD_BYTES of CPU memory. -ENODATA if no work-group wrote it. */
 int kq_record_decode(struct kq_device *device, const void *raw, struct kq_record *record);
+
+/* ---- Profiles: what all this process's queues did. KQ_PROFILE starts one from outside. ---- */
+
+#define KQ_PROFILE_STATS 0x1u	  /* print the totals on stderr when it stops */
+#define KQ_PROFILE_LOG 0x2u	  /* print a line on stderr for each operation */
+#define KQ_PROFILE_SYNC 0x4u	  /* wait after each operation */
+#define KQ_PROFILE_INTERVALS 0x8u /* trace from start to end: the default */
+#define KQ_PROFILE_INSTANTS 0x10u /* trace each submission, start and end as an instant */
+
+struct kq_profile_opts {
+	uint32_t size, flags;
+	const char *trace_path; /* for Perfetto, written when it stops; %p is the process ID */
+	uint32_t trace_records; /* operations to keep for the trace; default 100000 */
+	uint32_t reserved;
+};
+
+struct kq_profile_info {
+	uint32_t size, flags;
+	uint64_t operations; /* finished, and so in the totals */
+	uint64_t unfinished; /* still running when it stopped, or abandoned with their queue */
+	uint64_t dropped;    /* left out of the trace for lack of room */
+};
+
+#define KQ_OP_KERNEL 1u
+#define KQ_OP_COPY 2u
+#define KQ_OP_FILL 3u
+#define KQ_OP_BARRIER 4u
+
+/* For one kernel, or one direction of copy, such as "host to vram". */
+struct kq_profile_total {
+	uint32_t size, flags;
+	const char *name; /* lasts as long as the profile */
+	uint32_t kind, reserved;
+	uint64_t count, bytes;
+	uint64_t busy_ns, queued_ns;	 /* from start to end, and from submission to start */
+	uint64_t tiny, blocking, by_cpu; /* copies under 4096 bytes; waited for; made by memcpy */
+};
+
+int kq_profile_start(const struct kq_profile_opts *opts, struct kq_profile **profile);
+/* Takes in what has finished, without waiting, and writes the outputs. */
+int kq_profile_stop(struct kq_profile *profile);
+/* A profile belongs to the process, not to a context. This stops it first if need be. */
+int kq_profile_destroy(struct kq_profile *profile);
+/* Both need it stopped. Totals come in order of first use; then -ENODATA. */
+int kq_profile_get_info(struct kq_profile *profile, struct kq_profile_info *info);
+int kq_profile_get_total(struct kq_profile *profile, uint32_t index,
+			 struct kq_profile_total *total);
+
+/* ---- Checkpoints: buffers' contents, to put back later ----
+ *
+ * Saving, restoring and comparing first wait for all the device's queues, which no other thread may
+ * use meanwhile. `queue` copies VRAM, and may be NULL if none is involved. */
+
+struct kq_checkpoint_opts {
+	uint32_t size, flags;
+	struct kq_buffer *const *buffers; /* default: all from kq_buffer_create, oldest first */
+	uint32_t buffer_count;
+	uint32_t memory;  /* where to keep it: KQ_MEM_HOST (the default) or KQ_MEM_VRAM... */
+	const char *path; /* ...or this file, which is written whole or not at all */
+};
+
+struct kq_checkpoint_info {
+	uint32_t size, flags;
+	uint64_t bytes;			  /* of all its buffers */
+	uint64_t latest_bytes, latest_ns; /* saved, restored or compared by the latest such call */
+};
+
+#define KQ_RESTORE_CHANGED 0x1u /* write only the 4096-byte blocks that differ */
+
+struct kq_difference {
+	uint32_t size, flags;
+	struct kq_buffer *buffer; /* NULL if there is none */
+	uint64_t offset;
+	uint32_t saved_byte, present_byte;
+};
+
+/* Its buffers cannot be destroyed while it exists. */
+int kq_checkpoint_save(struct kq_device *device, const struct kq_checkpoint_opts *opts,
+		       struct kq_queue *queue, uint64_t timeout_ns,
+		       struct kq_checkpoint **checkpoint);
+/* Takes up the file at `path`, saved from buffers of the same sizes, names and order. */
+int kq_checkpoint_open(struct kq_device *device, const struct kq_checkpoint_opts *opts,
+		       struct kq_checkpoint **checkpoint);
+/* A file stays. */
+int kq_checkpoint_destroy(struct kq_checkpoint *checkpoint);
+/* -EBADMSG, before any byte has changed, if its file is damaged. */
+int kq_checkpoint_restore(struct kq_checkpoint *checkpoint, uint32_t flags, struct kq_queue *queue,
+			  uint64_t timeout_ns);
+/* Finds the first byte that has changed. */
+int kq_checkpoint_compare(struct kq_checkpoint *checkpoint, struct kq_queue *queue,
+			  uint64_t timeout_ns, struct kq_difference *difference);
+int kq_checkpoint_get_info(struct kq_checkpoint *checkpoint, struct kq_checkpoint_info *info);
 
 #pragma GCC visibility pop
 

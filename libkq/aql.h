@@ -63,7 +63,7 @@ struct aql_queue {
 	uint32_t read_index_offset;
 	uint32_t scratch_ring_size;
 	uint32_t scratch_descriptor[4];
-	uint64_t scratch_addr, reserved3;
+	uint64_t scratch_addr, scratch_bytes_per_xcc;
 	uint32_t scratch_bytes_per_lane;
 	uint32_t properties;
 	uint64_t scratch_max_use_index;

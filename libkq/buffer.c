@@ -52,6 +52,7 @@ int kq_buffer_create(struct kq_device *device, uint64_t bytes, uint32_t memory,
 		return err;
 	}
 	buffer->address = buffer->memory.address;
+	buffer->named = opts.name;
 	if (opts.name)
 		snprintf(buffer->name, sizeof(buffer->name), "%s", opts.name);
 	else
@@ -73,6 +74,14 @@ int kqi_buffer_create_internal(struct kq_device *device, uint64_t bytes, uint32_
 	return err;
 }
 
+int kqi_buffer_check_unused(const struct kq_buffer *buffer, const char *action)
+{
+	if (load_acquire(&buffer->pins))
+		return fail(-EBUSY, "%s: a checkpoint refers to buffer %s; destroy that first",
+			    action, buffer->name);
+	return kqi_check_not_in_flight(buffer->object.device, buffer, action);
+}
+
 int kq_buffer_destroy(struct kq_buffer *buffer)
 {
 	static const char action[] = "destroy buffer";
@@ -83,8 +92,7 @@ int kq_buffer_destroy(struct kq_buffer *buffer)
 	if (!buffer->memory.address)
 		return fail(-EPERM, "%s: %s belongs to a module; destroy that", action,
 			    buffer->name);
-	return kqi_check_not_in_flight(buffer->object.device, buffer, action)
-		       ?: release_buffer(&buffer->object);
+	return kqi_buffer_check_unused(buffer, action) ?: release_buffer(&buffer->object);
 }
 
 int kq_buffer_get_info(struct kq_buffer *buffer, struct kq_buffer_info *result)

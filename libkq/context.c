@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "error.h"
-#include "observer.h"
 
 const char *kq_version(void)
 {
@@ -14,13 +13,8 @@ const char *kq_version(void)
 
 int kqi_context_check(const struct kq_context *context, const char *action)
 {
-	if (!context)
-		return fail_null(action, "the context");
-	if (context->incarnation != kqi_process->incarnation)
-		return fail(-EBADF,
-			    "%s: the handle was inherited through fork; call kq_open in the child",
-			    action);
-	return 0;
+	return context ? kqi_process_check(context->incarnation, action)
+		       : fail_null(action, "the context");
 }
 
 void kqi_log(const struct kq_context *context, uint32_t level, const char *format, ...)

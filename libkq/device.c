@@ -4,6 +4,7 @@
 
 #include "error.h"
 #include "module.h"
+#include "observer.h"
 
 int kqi_device_check(const struct kq_device *device, const char *action)
 {
@@ -100,7 +101,7 @@ static int check_usable(const struct kq_device *device)
 static int attach(struct kq_device *device)
 {
 	bool exceptions = device->properties.capability & KQI_CAPABILITY_EXCEPTIONS;
-	int err = check_usable(device);
+	int err = check_usable(device) ?: kqi_observe_as_environment_asks();
 
 	err = err
 		      ?: kqi_process_acquire_gpu(&device->info, exceptions,

@@ -8,17 +8,21 @@ builtin_kernels = custom_target('builtin-kernels',
 # These need no device, so fuzzers and tests can link them alone.
 code_object_sources = files('code_object.c', 'code_target.c', 'metadata.c')
 properties_sources = files('properties.c')
+checkpoint_file_sources = files('addons/checkpoint_file.c')
 parser_support_sources = files('error.c', 'family.c')
 libkq_private_inc = include_directories('.')
 
-libkq_deps = [kfd_headers_dep, libdrm_dep, libelf_dep, msgpack_dep, threads_dep]
+libkq_deps = [kfd_headers_dep, libdrm_dep, libelf_dep, msgpack_dep, zlib_dep, threads_dep]
 version_script = meson.current_source_dir() / 'libkq.map'
 libkq = both_libraries('kq',
-  code_object_sources, properties_sources, parser_support_sources, builtin_kernels,
+  code_object_sources, properties_sources, checkpoint_file_sources, parser_support_sources,
+  builtin_kernels,
   'admit.c', 'buffer.c', 'census.c', 'clock.c', 'context.c', 'copy.c', 'device.c', 'dispatch.c',
   'event.c', 'hw_id.c', 'launch.c', 'mask.c', 'memory.c', 'module.c', 'pool.c', 'probe.c',
   'probe_log.c', 'process.c', 'queue.c', 'queue_driver.c', 'queue_memory.c', 'scratch.c', 'sdma.c',
   'signal.c', 'sys.c', 'topology.c', 'wait.c',
+  'addons/checkpoint.c', 'addons/profile.c', 'addons/profile_env.c', 'addons/profile_output.c',
+  'addons/profile_watch.c', 'addons/whole_file.c',
   c_args: strict_args,
   include_directories: public_inc,
   dependencies: libkq_deps,

@@ -171,8 +171,7 @@ int kq_module_destroy(struct kq_module *module)
 	err = kqi_check_not_in_flight(module->object.device, module, action);
 	for (size_t i = 0; !err && i < module->code.symbol_count; i++)
 		if (module->globals[i])
-			err = kqi_check_not_in_flight(module->object.device, module->globals[i],
-						      action);
+			err = kqi_buffer_check_unused(module->globals[i], action);
 	return err ?: release_module(&module->object);
 }
 
@@ -237,6 +236,7 @@ static struct kq_buffer *lend_global(const struct kq_module *module,
 				      .address = module->memory.address + symbol->offset,
 				      .bytes = symbol->bytes,
 				      .cpu_visible = true,
+				      .named = true,
 				      .internal = true };
 	snprintf(buffer->name, sizeof(buffer->name), "%s", symbol->name);
 	return buffer;

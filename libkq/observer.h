@@ -26,6 +26,9 @@ struct kqi_news {
 	bool by_cpu;
 };
 
+/* addons/profile_env.c: starts the profile that KQ_PROFILE asks for, once in each process. */
+int kqi_observe_as_environment_asks(void);
+
 static inline bool kqi_is_observed(void)
 {
 	return load_acquire(&kqi_process->observer) != NULL;

@@ -73,6 +73,15 @@ int kqi_process_start(void)
 	return 0;
 }
 
+int kqi_process_check(uint32_t incarnation, const char *action)
+{
+	if (incarnation != kqi_process->incarnation)
+		return fail(-EBADF,
+			    "%s: the handle was inherited through fork; call kq_open in the child",
+			    action);
+	return 0;
+}
+
 void kqi_process_alert_queues(void)
 {
 	__atomic_fetch_add(&kqi_process->epoch, 1, __ATOMIC_RELEASE);

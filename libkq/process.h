@@ -33,6 +33,7 @@ struct kqi_process {
 	uint64_t epoch;
 	uint32_t incarnation; /* handles carry it, so that a child can tell inherited ones */
 	void (*observer)(const struct kqi_news *news);
+	pthread_mutex_t observer_lock, environment_lock; /* the add-ons' own */
 	pthread_mutex_t queue_id_lock; /* keeps other threads from taking a chosen ID */
 	pthread_mutex_t lock;	       /* for the rest, and the GPUs */
 	bool kfd_open, exceptions_on;
@@ -47,6 +48,8 @@ extern struct kqi_process *kqi_process __attribute__((visibility("hidden")));
 
 /* Makes kqi_process valid, anew in a forked child. Opens nothing. */
 int kqi_process_start(void);
+/* Refuses a handle that was made before a fork. */
+int kqi_process_check(uint32_t incarnation, const char *action);
 void kqi_process_alert_queues(void);
 /* `nodes` is how many the topology has. */
 int kqi_process_acquire_gpu(const struct kq_device_info *info, bool exceptions, uint32_t nodes,
