@@ -198,6 +198,14 @@ int cli_next(const struct cli *cli, const char **value)
 	return CLI_OPERAND;
 }
 
+void cli_refuse_operand(const char *word)
+{
+	if (state.wants_sim && !state.sim_gpu)
+		die(STATUS_USAGE, "unexpected '%s'; to name a simulated GPU, write --sim=%s", word,
+		    word);
+	die(STATUS_USAGE, "unexpected '%s'; see %s --help", word, tool_name);
+}
+
 uint64_t cli_u64(uint64_t min, uint64_t max)
 {
 	uint64_t value;

@@ -31,6 +31,9 @@ int cli_finish(int status);
 /* Returns the next option's id and value, or 0 at the end. Exits on an error or on --help. */
 int cli_next(const struct cli *cli, const char **value);
 
+/* For a tool that takes none. */
+_Noreturn void cli_refuse_operand(const char *word);
+
 /* These read the value of the option just returned, and exit if it is not in min..max. */
 uint64_t cli_u64(uint64_t min, uint64_t max);
 uint32_t cli_u32(uint32_t min, uint32_t max);

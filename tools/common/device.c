@@ -97,15 +97,14 @@ int devices_open(struct devices *devices, const char *topology_dir)
 {
 	int err = devices_open_quietly(devices, topology_dir);
 	const char *list = getenv(VISIBLE_VARIABLE);
+	struct device none;
 
+	if (!err && !devices->total)
+		err = inspect(devices->context, 0, &none); /* which says why there is none */
 	if (err && (topology_dir || cli_simulated()))
 		return fail(STATUS_FAILED, "%s", kq_last_error());
 	if (err)
 		return fail(STATUS_FAILED, "%s; " TRY_SIM, kq_last_error());
-	if (!devices->total && topology_dir)
-		return fail(STATUS_FAILED, "%s describes no GPU", topology_dir);
-	if (!devices->total)
-		return fail(STATUS_FAILED, "the amdgpu driver shows this process no GPU; " TRY_SIM);
 	if (!devices->count)
 		return fail(STATUS_FAILED,
 			    VISIBLE_VARIABLE
@@ -211,10 +210,12 @@ void device_print_heading(const struct device *device, FILE *out)
 	fprintf(out, ", %u HQDs%s\n", info->hqds, cli_simulated() ? " (simulated)" : "");
 }
 
-/* The library gives 0 for what it does not know. */
-static void put_nonzero(json_object *parent, const char *key, uint32_t value)
+void put_usage(json_object *parent, const struct gpu_usage *usage)
 {
-	put_known(parent, key, value ? (int64_t)value : -1);
+	put_bool(parent, "display", usage->display);
+	put_uint(parent, "other_queues", usage->queues);
+	put_uint(parent, "other_sdma_queues", usage->sdma_queues);
+	put_uint(parent, "other_processes", usage->processes);
 }
 
 static void put_parameters(json_object *parameters)
@@ -267,10 +268,7 @@ void put_machine(json_object *result, const struct device *device)
 	put_nonzero(machine, "firmware", device->info.firmware_version);
 	put_card_text(machine, "compute_partition", device, "current_compute_partition");
 	put_card_text(machine, "memory_partition", device, "current_memory_partition");
-	put_bool(machine, "display", device->usage.display);
-	put_uint(machine, "other_queues", device->usage.queues);
-	put_uint(machine, "other_sdma_queues", device->usage.sdma_queues);
-	put_uint(machine, "other_processes", device->usage.processes);
+	put_usage(machine, &device->usage);
 }
 
 json_object *put_device(json_object *parent, const char *key, const struct device *device)

@@ -44,6 +44,7 @@ int devices_choose(const struct devices *devices, const char *name, struct devic
 bool device_is_shared(const struct device *device);
 /* Prints "GPU 0: gfx942 at 0000:26:00.0, 304 CUs in 8 XCCs, 24 HQDs (simulated)". */
 void device_print_heading(const struct device *device, FILE *out);
+void put_usage(json_object *parent, const struct gpu_usage *usage);
 /* Adds "machine" to a result. device may be NULL. */
 void put_machine(json_object *result, const struct device *device);
 /* Adds the device's object under key, and returns it. */

@@ -8,6 +8,9 @@
 /* The driver ignores bits past MASK_BITS. */
 enum { MASK_BITS = 1024, MASK_WORD_BITS = 32, XCC_LIMIT = 32 };
 
+/* How much of a mask's text a message should repeat. */
+enum { MASK_QUOTE_BYTES = 300 };
+
 struct cu_mask {
 	uint32_t words[MASK_BITS / MASK_WORD_BITS];
 	uint32_t bits; /* one past the highest that is set; 0 means no mask, so all CUs */

@@ -5,7 +5,7 @@ workload_code = custom_target('workload-code',
   command: [embed_kernels, 'workload_code', '@INPUT@', '@OUTPUT@',
             '-I' + meson.project_source_root() / 'include'])
 
-common_deps = [get_variable('kq_dep', declare_dependency(include_directories: public_inc)), json_dep, math_dep]
+common_deps = [kq_dep, json_dep, math_dep]
 common_inc = include_directories('.')
 common_lib = static_library('kqtools',
   'cli.c', 'device.c', 'file.c', 'guard.c', 'machine.c', 'mask.c', 'message.c', 'number.c',

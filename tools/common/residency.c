@@ -32,6 +32,20 @@ uint32_t track_first_xcc_samples(const struct queue_track *track)
 	return count;
 }
 
+uint32_t track_distinct_hqds(const struct queue_track *track)
+{
+	uint32_t count = track_first_xcc_samples(track), distinct = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t first = 0;
+
+		while (placement_slot(&track->samples[first]) != placement_slot(&track->samples[i]))
+			first++;
+		distinct += first == i;
+	}
+	return distinct;
+}
+
 /* Appends the track's stays, and returns how many there are. */
 static size_t cut_track(struct queue_track *track, uint32_t queue, const struct residency *window,
 			struct stay *stays)

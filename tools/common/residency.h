@@ -32,6 +32,8 @@ struct residency residency_analyse(struct queue_track *tracks, uint32_t count,
 				   uint64_t window_ticks);
 /* How many of a track's samples, which come first, are from its first XCC. */
 uint32_t track_first_xcc_samples(const struct queue_track *track);
+/* On that XCC, over the whole probe. */
+uint32_t track_distinct_hqds(const struct queue_track *track);
 /* (me, pipe, hqd) as one number. */
 uint32_t placement_slot(const struct kq_placement *sample);
 

@@ -87,6 +87,11 @@ void put_known(json_object *parent, const char *key, int64_t value)
 	put_json(parent, key, value < 0 ? NULL : must(json_object_new_int64(value)));
 }
 
+void put_nonzero(json_object *parent, const char *key, uint64_t value)
+{
+	put_json(parent, key, value ? must(json_object_new_uint64(value)) : NULL);
+}
+
 void put_double(json_object *parent, const char *key, double value)
 {
 	char text[32];

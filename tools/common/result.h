@@ -23,9 +23,10 @@ void put_null(json_object *parent, const char *key);
 void put_bool(json_object *parent, const char *key, bool value);
 void put_int(json_object *parent, const char *key, int64_t value);
 void put_uint(json_object *parent, const char *key, uint64_t value);
-void put_known(json_object *parent, const char *key, int64_t value);   /* null if negative */
-void put_double(json_object *parent, const char *key, double value);   /* null unless finite */
-void put_hex(json_object *parent, const char *key, uint64_t value);    /* "0x..." */
-void put_text(json_object *parent, const char *key, const char *text); /* null if NULL */
+void put_known(json_object *parent, const char *key, int64_t value);	/* null if negative */
+void put_nonzero(json_object *parent, const char *key, uint64_t value); /* null if 0 */
+void put_double(json_object *parent, const char *key, double value);	/* null unless finite */
+void put_hex(json_object *parent, const char *key, uint64_t value);	/* "0x..." */
+void put_text(json_object *parent, const char *key, const char *text);	/* null if NULL */
 
 #endif

@@ -21,6 +21,7 @@ struct short_text {
 	char text[48];
 };
 
+struct short_text text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct short_text text_bytes(uint64_t bytes); /* "177.4 MiB" */
 struct short_text text_duration(double ns);   /* "12.5 us" */
 /* "1 queue", "2 queues", "2 processes". */

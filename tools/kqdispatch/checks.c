@@ -1,0 +1,159 @@
+/* Holding what was observed to what was asked. One sentence for each kind of trouble. */
+#include "cli.h"
+#include "job.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Returns NULL, or what is the matter with that queue, for the caller to free. */
+typedef char *queue_check(const struct job *job, uint32_t queue);
+
+static void sentences_add(struct sentences *sentences, char *text)
+{
+	sentences->texts = xreallocarray(sentences->texts, sentences->count + 1, sizeof(char *));
+	sentences->texts[sentences->count++] = text;
+}
+
+void sentences_free(struct sentences *sentences)
+{
+	for (size_t i = 0; i < sentences->count; i++)
+		free(sentences->texts[i]);
+	free(sentences->texts);
+}
+
+static char *too_many_cus(const struct job *job, uint32_t index)
+{
+	const struct run_queue *queue = &job->run.queues[index];
+	struct mask_effect allowed = mask_predict(&queue->plan->mask, job->device.handle);
+
+	if (queue->cus_used > (int32_t)allowed.cus)
+		return xasprintf("it ran on %d CUs, but its mask allows %u", queue->cus_used,
+				 allowed.cus);
+	/* With no mask, XCCs may differ in ways that sysfs does not show. */
+	for (uint32_t xcc = 0; xcc < XCC_LIMIT && queue->plan->mask.bits; xcc++)
+		if (queue->cus_per_xcc[xcc] > allowed.cus_per_xcc[xcc])
+			return xasprintf("it ran on %u CUs of XCC %u, but its mask allows %u there",
+					 queue->cus_per_xcc[xcc], xcc, allowed.cus_per_xcc[xcc]);
+	return NULL;
+}
+
+static char *too_few_cus(const struct job *job, uint32_t index)
+{
+	const struct run_queue *queue = &job->run.queues[index];
+	uint32_t allowed = mask_predict(&queue->plan->mask, job->device.handle).cus;
+
+	if (queue->cus_used < 0 || queue->cus_used >= (int32_t)allowed)
+		return NULL;
+	return xasprintf("it was seen on only %d of its %u CUs, which proves nothing: other work "
+			 "can hide some",
+			 queue->cus_used, allowed);
+}
+
+static char *wrong_result(const struct job *job, uint32_t index)
+{
+	const char *text = job->outcomes[index].wrong_result;
+
+	return *text ? xasprintf("%s", text) : NULL;
+}
+
+static char *replays_differ(const struct job *job, uint32_t index)
+{
+	const struct outcome *outcome = &job->outcomes[index];
+
+	if (!outcome->differing_replays)
+		return NULL;
+	return xasprintf("%u of %u replays differ from the first; %s", outcome->differing_replays,
+			 job->options.replays, outcome->first_difference);
+}
+
+/* Only where times are shown: an empty kernel's are of no interest. */
+static char *implausible_times(const struct job *job, uint32_t index)
+{
+	uint64_t count = job->outcomes[index].implausible;
+
+	if (!count || (job->spec.kind == WORKLOAD_EMPTY && !job->options.trace))
+		return NULL;
+	return xasprintf("the GPU's times for %s contradict the host's clock, %s",
+			 text_count(count, "dispatch").text,
+			 cli_simulated() ? "as the simulator fell behind it"
+					 : "so do not trust them; some firmware does this");
+}
+
+static bool stayed_put(const struct job *job, uint32_t index)
+{
+	const struct residency *residency = &job->run.residency;
+	const struct queue_track *track = &job->run.tracks[index];
+
+	return !residency->doubt && residency->peak == residency->watched &&
+	       !job->run.oversubscribed && track_distinct_hqds(track) == 1;
+}
+
+static char *describe_disagreement(const struct job *job, uint32_t index)
+{
+	const struct kq_placement *dumped = job->debugfs[index].samples;
+
+	return xasprintf("debugfs and the probe disagree; debugfs has pipe %u, HQD %u, VMID %u on "
+			 "XCC %u (--json lists both)%s",
+			 dumped->pipe, dumped->hqd, dumped->vmid, dumped->xcc,
+			 stayed_put(job, index) ? ""
+						: ", but queues were moving while it was read");
+}
+
+static char *debugfs_contradicts(const struct job *job, uint32_t index)
+{
+	if (!job->debugfs || job->debugfs[index].agreement != DEBUGFS_DIFFERS ||
+	    !stayed_put(job, index))
+		return NULL;
+	return describe_disagreement(job, index);
+}
+
+static char *debugfs_inconclusive(const struct job *job, uint32_t index)
+{
+	enum agreement agreement = job->debugfs ? job->debugfs[index].agreement : DEBUGFS_UNREAD;
+
+	if (agreement == DEBUGFS_DIFFERS && !stayed_put(job, index))
+		return describe_disagreement(job, index);
+	if (agreement == DEBUGFS_NOT_RESIDENT && stayed_put(job, index))
+		return xasprintf(
+			"debugfs showed it on no HQD, though the probe saw it stay on one");
+	return NULL;
+}
+
+static void apply(const struct job *job, queue_check *check, struct sentences *sentences)
+{
+	char *first = NULL, *others;
+	const struct run_queue *queue = NULL;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < job->queue_count; i++) {
+		char *text = check(job, i);
+
+		if (text && !count++) {
+			first = text;
+			queue = &job->run.queues[i];
+		} else {
+			free(text);
+		}
+	}
+	if (!queue)
+		return;
+	others = count > 1 ? xasprintf(" (and %s)", text_count(count - 1, "other").text) : NULL;
+	sentences_add(sentences, xasprintf("queue %u of process %u%s: %s", queue->info.queue_id,
+					   queue->plan->process, others ? others : "", first));
+	free(others);
+	free(first);
+}
+
+void check_job(struct job *job)
+{
+	static queue_check *const failures[] = { too_many_cus, wrong_result, replays_differ,
+						 debugfs_contradicts };
+	static queue_check *const warnings[] = { too_few_cus, implausible_times,
+						 debugfs_inconclusive };
+
+	for (size_t i = 0; i < COUNT_OF(failures); i++)
+		apply(job, failures[i], &job->failures);
+	for (size_t i = 0; i < COUNT_OF(warnings); i++)
+		apply(job, warnings[i], &job->warnings);
+}

@@ -1,0 +1,201 @@
+/* The result for people. A column that has nothing to say is left empty, and so left out. */
+#include "cli.h"
+#include "job.h"
+#include "run_result.h"
+#include "table.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+struct layout {
+	bool percentages, turns, moves;
+};
+
+static struct layout choose_layout(const struct job *job)
+{
+	const struct residency *residency = &job->run.residency;
+	struct layout layout = { .turns = residency->peak < residency->watched &&
+					  !residency->doubt };
+
+	for (uint32_t i = 0; i < job->queue_count; i++) {
+		layout.percentages |= job->queues[i].percentage != 100;
+		layout.moves |= track_distinct_hqds(&job->run.tracks[i]) > 1;
+	}
+	return layout;
+}
+
+/* A dash if it is unknown, and nothing at all if the column is not wanted. */
+static void number_cell(struct table *table, bool wanted, bool known, uint64_t value)
+{
+	if (wanted && known)
+		table_cell(table, "%" PRIu64, value);
+	else
+		table_cell(table, "%s", wanted ? "-" : "");
+}
+
+static void add_placement(struct table *table, const struct job *job, uint32_t index,
+			  const struct layout *layout)
+{
+	static const struct kq_placement nowhere;
+	const struct residency *residency = &job->run.residency;
+	const struct queue_track *track = &job->run.tracks[index];
+	bool probed = job->options.probe, seen = track->sample_count;
+	const struct kq_placement *at = seen ? track->samples : &nowhere;
+	int32_t cus = job->run.queues[index].cus_used;
+
+	number_cell(table, probed, cus >= 0, (uint64_t)cus);
+	number_cell(table, probed, seen, at->pipe);
+	number_cell(table, probed, seen, at->hqd);
+	number_cell(table, probed, seen, at->vmid);
+	number_cell(table, layout->moves, seen, track_distinct_hqds(track));
+	if (layout->turns && seen)
+		table_cell(table, "%.0f%%",
+			   100.0 * (double)track->resident_ticks /
+				   (double)(residency->end_ticks - residency->start_ticks));
+	else
+		number_cell(table, layout->turns, false, 0);
+}
+
+static void add_work(struct table *table, const struct job *job, uint32_t index)
+{
+	uint64_t completed = job->run.queues[index].completed;
+	const char *agreement = job->debugfs ? agreement_name(job->debugfs[index].agreement) : NULL;
+
+	if (job_is_parked(job, index))
+		table_cell(table, "parked");
+	else
+		table_cell(table, "%" PRIu64, completed);
+	if (job->spec.kind != WORKLOAD_EMPTY && completed)
+		table_cell(table, "%s",
+			   text_duration((double)job->outcomes[index].total_ns / (double)completed)
+				   .text);
+	else
+		number_cell(table, false, false, 0);
+	table_cell(table, "%s", agreement ? agreement : "");
+}
+
+static void print_queues(const struct job *job)
+{
+	struct layout layout = choose_layout(job);
+	struct table *table = table_create();
+
+	table_columns(table, ">Process|>PID|>Queue ID|>Doorbell|>Priority|>Percentage|CU mask|"
+			     ">CUs used|>Pipe|>HQD|>VMID|>HQDs visited|>Resident|>Completed|"
+			     ">Mean time|Debugfs");
+	for (uint32_t i = 0; i < job->queue_count; i++) {
+		const struct run_queue *queue = &job->run.queues[i];
+		const struct cu_mask *mask = &queue->plan->mask;
+
+		number_cell(table, job->run.processes > 1, true, queue->plan->process);
+		table_cell(table, "%d", queue->pid);
+		table_cell(table, "%u", queue->info.queue_id);
+		table_cell(table, "%u", queue->info.doorbell);
+		table_cell(table, "%u", queue->info.priority);
+		number_cell(table, layout.percentages, true, queue->info.percentage);
+		table_cell(table, "%s", mask->bits ? mask_brief(mask).text : "");
+		add_placement(table, job, i, &layout);
+		add_work(table, job, i);
+	}
+	table_finish(table, stdout);
+}
+
+static void say_parked(const struct job *job, uint32_t parked)
+{
+	if (parked)
+		printf("%s parked by percentage 0, so nothing was dispatched to %s.\n",
+		       parked == 1 ? "1 queue is" : text_format("%u queues are", parked).text,
+		       parked == 1 ? "it" : "them");
+	for (uint32_t i = 0; i < job->queue_count; i++) {
+		if (job->queues[i].percentage % 100) {
+			puts("A percentage is no time share: the driver treats 1 to 100 alike.");
+			break;
+		}
+	}
+}
+
+static void say_replays(const struct job *job)
+{
+	bool differ = false;
+
+	for (uint32_t i = 0; i < job->queue_count; i++)
+		differ |= job->outcomes[i].differing_replays > 0;
+	printf(differ ? "The results of the %u replays differ.\n"
+		      : "The results of all %u replays are identical.\n",
+	       job->options.replays);
+}
+
+/* The CUs that every running queue used, or 0 if they differ. */
+static int32_t common_cu_count(const struct job *job)
+{
+	int32_t common = 0;
+
+	for (uint32_t i = 0; i < job->queue_count; i++) {
+		int32_t cus = job->run.queues[i].cus_used;
+
+		if (cus >= 0 && common && cus != common)
+			return 0;
+		common = cus >= 0 ? cus : common;
+	}
+	return common;
+}
+
+static void say_placement(const struct job *job, uint32_t running)
+{
+	const struct residency *seen = &job->run.residency;
+	int32_t cus = common_cu_count(job);
+
+	if (cus)
+		printf(" used %s%s and", text_count((uint64_t)cus, "CU").text,
+		       running > 1 ? " each" : "");
+	if (seen->doubt) {
+		printf(" ran, but the probe cannot tell on which HQDs: %s", seen->doubt);
+		return;
+	}
+	if (seen->distinct_hqds == 1)
+		printf(" ran on 1 HQD");
+	else
+		printf(" ran on %u different HQDs", seen->distinct_hqds);
+	if (running > 1 && seen->peak == running)
+		printf(", all resident at once");
+	else if (running > 1)
+		printf(", taking turns: at most %u resident at once", seen->peak);
+	if (job->run.oversubscribed)
+		printf(". The GPU was oversubscribed");
+}
+
+static void say_outcome(const struct job *job, uint32_t running)
+{
+	uint64_t completed = 0;
+
+	for (uint32_t i = 0; i < job->queue_count; i++)
+		completed += job->run.queues[i].completed;
+	printf("%s", running ? text_count(running, "queue").text : "No queue ran");
+	if (running && job->run.processes > 1)
+		printf(" in %u processes, with %s,", job->run.processes,
+		       text_count(run_distinct_queue_ids(&job->run), "different queue ID").text);
+	if (running && job->options.probe)
+		say_placement(job, running);
+	else if (running)
+		printf(" completed %s%s", text_count(completed, "dispatch").text,
+		       job->run.oversubscribed ? ". The GPU was oversubscribed" : "");
+	printf("%s.", cli_simulated() ? " (simulated)" : "");
+	if (job->failures.count)
+		printf(" %s failed.", text_count(job->failures.count, "check").text);
+	putchar('\n');
+}
+
+void report_table(const struct job *job)
+{
+	uint32_t parked = 0;
+
+	for (uint32_t i = 0; i < job->queue_count; i++)
+		parked += job_is_parked(job, i);
+	device_print_heading(&job->device, stdout);
+	putchar('\n');
+	print_queues(job);
+	putchar('\n');
+	say_parked(job, parked);
+	if (job->options.replays && parked < job->queue_count)
+		say_replays(job);
+	say_outcome(job, job->queue_count - parked);
+}

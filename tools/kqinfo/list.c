@@ -1,0 +1,163 @@
+/* The GPUs and their limits, as a table, in detail, and as JSON. */
+#include "cli.h"
+#include "info.h"
+#include "table.h"
+#include "text.h"
+
+#include <stdlib.h>
+
+#define UNKNOWN "?"
+
+/* The library gives 0 for what it does not know. */
+static struct short_text number_or_unknown(uint32_t number)
+{
+	return number ? text_format("%u", number) : text_format(UNKNOWN);
+}
+
+static struct short_text bytes_or_unknown(uint64_t bytes)
+{
+	return bytes ? text_bytes(bytes) : text_format(UNKNOWN);
+}
+
+static struct short_text describe_use(const struct gpu_usage *usage)
+{
+	uint32_t queues = usage->queues + usage->sdma_queues;
+
+	if (!usage->processes)
+		return text_format("%s", usage->display ? "a display" : "nobody");
+	return text_format("%s, %s%s", text_count(usage->processes, "process").text,
+			   text_count(queues, "queue").text, usage->display ? ", a display" : "");
+}
+
+static void print_table(const struct inventory *inventory)
+{
+	struct table *table = table_create();
+
+	table_columns(table, ">GPU|Name|Target|PCI|Render node|>CUs|>XCCs|>HQDs|>VRAM|Used by");
+	for (const struct gpu *gpu = inventory->gpus; gpu < inventory->gpus + inventory->count;
+	     gpu++) {
+		const struct kq_device_info *info = &gpu->device.info;
+
+		table_cell(table, "%u", gpu->device.index);
+		table_cell(table, "%s", gpu->name);
+		table_cell(table, "%s%s", *info->target ? info->target : UNKNOWN,
+			   is_supported(&gpu->device) ? "" : " (unsupported)");
+		table_cell(table, "%s", info->pci);
+		table_cell(table, "%s",
+			   info->render_minor ? text_format("renderD%u", info->render_minor).text
+					      : "");
+		table_cell(table, "%s", number_or_unknown(info->cus).text);
+		table_cell(table, "%s", number_or_unknown(info->xccs).text);
+		table_cell(table, "%s", number_or_unknown(info->hqds).text);
+		table_cell(table, "%s", info->vram_bytes ? text_bytes(info->vram_bytes).text : "");
+		table_cell(table, "%s",
+			   inventory->topology_dir ? "" : describe_use(&gpu->device.usage).text);
+	}
+	table_finish(table, stdout);
+}
+
+static void print_shape(const struct kq_device_info *info)
+{
+	printf("  Shape       %s x %s x %s x %u CUs", text_count(info->xccs, "XCC").text,
+	       text_count(info->ses_per_xcc, "shader engine").text,
+	       text_count(info->arrays_per_se, "array").text, info->cus_per_array);
+	if (info->xccs * info->ses_per_xcc * info->arrays_per_se * info->cus_per_array > info->cus)
+		printf(", of which %u work", info->cus);
+	printf("%s\n", info->cus_per_wgp > 1 ? ", paired into WGPs" : "");
+}
+
+static void print_details(const struct device *device, bool live)
+{
+	const struct kq_device_info *info = &device->info;
+
+	printf("\nGPU %u is topology node %u", device->index, info->node);
+	if (info->gpu_id)
+		printf(", gpu_id %u (%x in debugfs)", info->gpu_id, info->gpu_id);
+	printf(":\n");
+	print_shape(info);
+	printf("  HQDs        %s", number_or_unknown(info->hqds).text);
+	if (info->pipes)
+		printf(" in %u pipes", info->pipes);
+	printf(", shared by all processes\n");
+	printf("  VMIDs       %s, one for each resident process\n",
+	       number_or_unknown(live ? machine_process_limit(info) : info->vmids).text);
+	printf("  Queues      up to %s in a process\n", number_or_unknown(info->queue_limit).text);
+	printf("  Save area   %s of pinned host memory for each queue\n",
+	       bytes_or_unknown(info->save_area_bytes).text);
+	printf("  LDS         %s for a work-group\n", bytes_or_unknown(info->lds_bytes).text);
+	printf("  Firmware    %s\n", number_or_unknown(info->firmware_version).text);
+}
+
+static void print_conclusion(const struct inventory *inventory)
+{
+	uint32_t supported = 0;
+
+	for (uint32_t i = 0; i < inventory->count; i++)
+		supported += is_supported(&inventory->gpus[i].device);
+	putchar('\n');
+	if (inventory->hidden)
+		printf("ROCR_VISIBLE_DEVICES hides %s.\n",
+		       text_count(inventory->hidden, "other GPU").text);
+	if (inventory->count == 1)
+		printf("libkq %s this GPU", supported ? "supports" : "does not support");
+	else
+		printf("libkq supports %s of these %u GPUs; --device shows one in detail",
+		       supported == inventory->count ? "all" : text_format("%u", supported).text,
+		       inventory->count);
+	printf("%s.\n", cli_simulated() && !inventory->topology_dir ? " (simulated)" : "");
+}
+
+void print_inventory(const struct inventory *inventory)
+{
+	print_table(inventory);
+	if (inventory->count == 1)
+		print_details(&inventory->gpus[0].device, !inventory->topology_dir);
+	print_conclusion(inventory);
+}
+
+static void put_limits(json_object *object, const struct kq_device_info *info)
+{
+	put_nonzero(object, "ses_per_xcc", info->ses_per_xcc);
+	put_nonzero(object, "arrays_per_se", info->arrays_per_se);
+	put_nonzero(object, "cus_per_array", info->cus_per_array);
+	put_nonzero(object, "cus_per_wgp", info->cus_per_wgp);
+	put_nonzero(object, "queue_limit", info->queue_limit);
+	put_nonzero(object, "sdma_queues", info->sdma_queues);
+	put_nonzero(object, "lds_bytes", info->lds_bytes);
+	put_nonzero(object, "vram_bytes", info->vram_bytes);
+	put_nonzero(object, "ctl_stack_bytes", info->ctl_stack_bytes);
+	put_nonzero(object, "cwsr_bytes", info->cwsr_bytes);
+	put_nonzero(object, "save_area_bytes", info->save_area_bytes);
+}
+
+static void put_identity(json_object *object, const struct gpu *gpu)
+{
+	const struct kq_device_info *info = &gpu->device.info;
+
+	put_text(object, "name", *gpu->name ? gpu->name : *info->target ? info->target : NULL);
+	put_bool(object, "supported", is_supported(&gpu->device));
+	put_nonzero(object, "render_minor", info->render_minor);
+	put_hex(object, "pci_device_id", info->pci_device_id);
+	if (info->unique_id)
+		put_hex(object, "unique_id", info->unique_id);
+	else
+		put_null(object, "unique_id");
+	put_nonzero(object, "firmware", info->firmware_version);
+}
+
+void put_inventory(json_object *result, const struct inventory *inventory)
+{
+	json_object *devices = put_array(result, "devices");
+
+	for (const struct gpu *gpu = inventory->gpus; gpu < inventory->gpus + inventory->count;
+	     gpu++) {
+		json_object *object = put_device(devices, NULL, &gpu->device);
+
+		put_identity(object, gpu);
+		put_limits(object, &gpu->device.info);
+		if (!inventory->topology_dir)
+			put_usage(object, &gpu->device.usage);
+		if (inventory->has_mask)
+			put_mask(object, gpu);
+	}
+}

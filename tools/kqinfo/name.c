@@ -1,0 +1,34 @@
+/* Marketing names. libdrm_amdgpu keeps one handle for each GPU across the whole process, which is
+ * why the library itself stays clear of it. */
+#include "info.h"
+#include "text.h"
+
+#include <amdgpu.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static void ask_libdrm(struct gpu *gpu)
+{
+	int fd = open(text_format("/dev/dri/renderD%u", gpu->device.info.render_minor).text,
+		      O_RDWR | O_CLOEXEC);
+	amdgpu_device_handle handle;
+	uint32_t major, minor;
+
+	if (fd < 0)
+		return;
+	if (!amdgpu_device_initialize(fd, &major, &minor, &handle)) {
+		const char *name = amdgpu_get_marketing_name(handle);
+
+		snprintf(gpu->name, sizeof(gpu->name), "%s", name ? name : "");
+		amdgpu_device_deinitialize(handle);
+	}
+	close(fd);
+}
+
+void find_name(struct gpu *gpu)
+{
+	/* Server cards know their own name, while libdrm's table is often older than they are. */
+	if (!machine_card_text(&gpu->device.info, "product_name", gpu->name, sizeof(gpu->name)) ||
+	    !*gpu->name)
+		ask_libdrm(gpu);
+}
