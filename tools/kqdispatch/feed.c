@@ -12,7 +12,7 @@ struct feed {
 	struct worker *worker;
 	struct job *job;
 	uint32_t queue;
-	const struct kq_launch *launch;
+	struct kq_launch *launch;
 	uint64_t wanted, submitted, retired;
 	uint64_t *tickets; /* of those in flight, round and round */
 	uint32_t depth;

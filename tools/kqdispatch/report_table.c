@@ -1,5 +1,6 @@
 /* The result for people. A column that has nothing to say is left empty, and so left out. */
 #include "cli.h"
+#include "guard.h"
 #include "job.h"
 #include "run_result.h"
 #include "table.h"
@@ -158,9 +159,22 @@ static void say_placement(const struct job *job, uint32_t running)
 	if (running > 1 && seen->peak == running)
 		printf(", all resident at once");
 	else if (running > 1)
-		printf(", taking turns: at most %u resident at once", seen->peak);
-	if (job->run.oversubscribed)
-		printf(". The GPU was oversubscribed");
+		printf(" in turns, at most %u at once", seen->peak);
+}
+
+static void say_crowding(const struct job *job)
+{
+	struct demand demand = guard_demand(&job->run.plan);
+
+	if (run_distinct_queue_ids(&job->run) < job->queue_count)
+		printf("Queue IDs repeat across the %u processes, because each numbers its own.\n",
+		       job->run.processes);
+	if (demand.oversubscribed)
+		printf("The GPU is oversubscribed: %s for %s, and %s for %s.\n",
+		       text_count(demand.queues, "queue").text,
+		       text_count(demand.queue_limit, "HQD").text,
+		       text_count(demand.processes, "process").text,
+		       text_count(demand.process_limit, "VMID").text);
 }
 
 static void say_outcome(const struct job *job, uint32_t running)
@@ -170,14 +184,10 @@ static void say_outcome(const struct job *job, uint32_t running)
 	for (uint32_t i = 0; i < job->queue_count; i++)
 		completed += job->run.queues[i].completed;
 	printf("%s", running ? text_count(running, "queue").text : "No queue ran");
-	if (running && job->run.processes > 1)
-		printf(" in %u processes, with %s,", job->run.processes,
-		       text_count(run_distinct_queue_ids(&job->run), "different queue ID").text);
 	if (running && job->options.probe)
 		say_placement(job, running);
 	else if (running)
-		printf(" completed %s%s", text_count(completed, "dispatch").text,
-		       job->run.oversubscribed ? ". The GPU was oversubscribed" : "");
+		printf(" completed %s", text_count(completed, "dispatch").text);
 	printf("%s.", cli_simulated() ? " (simulated)" : "");
 	if (job->failures.count)
 		printf(" %s failed.", text_count(job->failures.count, "check").text);
@@ -194,6 +204,7 @@ void report_table(const struct job *job)
 	putchar('\n');
 	print_queues(job);
 	putchar('\n');
+	say_crowding(job);
 	say_parked(job, parked);
 	if (job->options.replays && parked < job->queue_count)
 		say_replays(job);

@@ -5,7 +5,11 @@
 
 #include <amdgpu.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
+
+/* What libdrm calls any GPU that its table lacks. */
+#define NAME_OF_UNKNOWN "AMD Radeon Graphics"
 
 static void ask_libdrm(struct gpu *gpu)
 {
@@ -19,7 +23,8 @@ static void ask_libdrm(struct gpu *gpu)
 	if (!amdgpu_device_initialize(fd, &major, &minor, &handle)) {
 		const char *name = amdgpu_get_marketing_name(handle);
 
-		snprintf(gpu->name, sizeof(gpu->name), "%s", name ? name : "");
+		if (name && strcmp(name, NAME_OF_UNKNOWN) != 0)
+			snprintf(gpu->name, sizeof(gpu->name), "%s", name);
 		amdgpu_device_deinitialize(handle);
 	}
 	close(fd);
