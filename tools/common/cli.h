@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* An entry with only help is a heading in --help. An entry of zeros ends the list. */
-struct cli_option {
+struct cli_option {	   // NOLINT(clang-analyzer-optin.performance.Padding): in reading order
 	int id;		   /* above zero; what cli_next() returns */
 	const char *name;  /* without the dashes */
 	const char *value; /* its name in --help; NULL for a switch */

@@ -8,8 +8,8 @@
 /* One queue's samples, and what they show for the window. */
 struct queue_track {
 	uint32_t process;
-	struct kq_placement *samples; /* by XCC, then by time; none if it was parked */
 	uint32_t sample_count;
+	struct kq_placement *samples; /* by XCC, then by time; none if it was parked */
 
 	uint64_t resident_ticks;
 	uint64_t longest_gap_ticks;

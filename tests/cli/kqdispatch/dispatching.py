@@ -32,13 +32,15 @@ def calls(log: Path, name: str) -> list[str]:
     return [line for line in log.read_text().splitlines() if line.split()[1] == name]
 
 
-def compile_samples(directory: Path, gpu: str = "mi300x", level: str = "-O2") -> Path:
-    output = directory / f"samples-{TARGETS[gpu]}{level}.co"
+def compile_samples(directory: Path, gpu: str = "mi300x", level: str = "-O2",
+                    source: str = "samples.cl") -> Path:
+    output = directory / f"{source}-{TARGETS[gpu]}{level}.co"
     clang = os.environ.get("KQ_CLANG") or subprocess.check_output(
         [SOURCE / "scripts/find-llvm", "clang"], text=True).strip()
     if not output.exists():
         subprocess.run([SOURCE / "scripts/compile-kernel", clang, TARGETS[gpu],
-                        Path(__file__).parent / "kernels/samples.cl", output, level], check=True)
+                        Path(__file__).parent / "kernels" / source, output, level,
+                        f"-I{SOURCE}/include"], check=True)
     return output
 
 

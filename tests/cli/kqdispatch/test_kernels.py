@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import struct
 import tempfile
 from pathlib import Path
@@ -29,8 +28,9 @@ class KernelTest(DispatchTest):
         self.files = self.scratch()
         self.out = self.files / "out.bin"
 
-    def kernel(self, name: str, *args: str, gpu: str = "mi300x", level: str = "-O2") -> list[str]:
-        return ["--no-probe", "--kernel", f"{compile_samples(self.objects, gpu, level)}:{name}",
+    def kernel(self, name: str, *args: str, gpu: str = "mi300x", level: str = "-O2",
+               source: str = "samples.cl") -> list[str]:
+        return ["--no-probe", "--kernel", f"{compile_samples(self.objects, gpu, level, source)}:{name}",
                 *(word for arg in args for word in ("--arg", arg))]
 
     def saved(self, name: str, data: bytes) -> Path:
@@ -99,12 +99,11 @@ class UsersKernels(KernelTest):
 
     def test_a_fault_gives_its_address_and_leaves_the_output_alone(self) -> None:
         self.out.write_text("precious")
-        addresses = []
-        for index in (1 << 30, (1 << 30) + 0x4000):
-            done = self.dispatch(*self.kernel("store_at", f"out:4:{self.out}", f"u64:{index}"),
-                                 "--grid", 1, status=1)
-            addresses.append(re.search(r"fault.*?(0x[0-9a-f]{8,})", done.stderr))
-        self.assertNotIn(None, addresses)
+        past_the_end = self.dispatch(*self.kernel("store_at", f"out:4096:{self.out}", "u64:1024"),
+                                     "--grid", 1, status=1)
+        self.assertRegex(past_the_end.stderr, "fault.*0x[0-9a-f]{8}")
+        self.assert_refused([*self.kernel("store_at", "u64:0", f"u64:{0x123456000 // 4}"), "--grid", 1],
+                            "0x123456000", status=1)
         self.assertEqual(self.out.read_text(), "precious")
         self.assertEqual(list(self.files.iterdir()), [self.out])
 
@@ -140,12 +139,12 @@ class UsersKernels(KernelTest):
         with self.out.open("wb") as sparse:
             sparse.truncate(5 << 30)
         self.assert_refused(["--kernel", f"{self.out}:k"], "limit of 1 GiB")
-        self.assert_refused([*self.kernel("accumulate", f"in:{self.out}"), "--grid", 1],
+        self.assert_refused([*self.kernel("store_at", f"in:{self.out}"), "--grid", 1],
                             "limit of 4 GiB")
 
     def test_a_strange_file_name_stays_text(self) -> None:
         name = "a\"b'<i>`touch x`$(y)\\:\n\udcff.co"
-        copy = self.saved(name, compile_samples(self.objects).read_bytes())
+        copy = self.saved(name, compile_samples(self.objects, source="stateful.c").read_bytes())
         result = self.result("--no-probe", "--kernel", f"{copy}:accumulate", "--grid", 1,
                              "--arg", f"out:4:{copy}.out", "--trace", f"{copy}.json")
         self.assertEqual(result["kernel"]["file"], str(copy).replace("\udcff", "\ufffd"))

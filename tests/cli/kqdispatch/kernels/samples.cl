@@ -76,18 +76,6 @@ kernel void reverse(global uint *values, local uint *staging)
 	values[item_x()] = staging[__builtin_amdgcn_workgroup_size_x() - 1 - item_x()];
 }
 
-global uint runs;
-
-kernel void accumulate(global uint *values)
-{
-	values[0] += ++runs;
-}
-
-kernel void read_clock(global ulong *out)
-{
-	out[1] = __builtin_readsteadycounter();
-}
-
 kernel void store_at(global uint *values, ulong index)
 {
 	values[index] = 1;
