@@ -31,6 +31,7 @@ static struct {
 	bool wants_sim;
 	const char *sim_gpu;
 	bool only_operands;
+	int output_error;
 } state;
 
 /* A handler, unlike SIG_IGN, does not pass to programs that the tool starts. */
@@ -52,13 +53,22 @@ void cli_start(const char *name, int argc, char **argv)
 			exit(STATUS_FAILED);
 }
 
+bool cli_flush(void)
+{
+	if (fflush(stdout))
+		state.output_error = errno;
+	return !ferror(stdout);
+}
+
 int cli_finish(int status)
 {
-	errno = EPIPE; /* an earlier failure's cause is lost; that one is likeliest, and silent */
-	if (!fflush(stdout) && !ferror(stdout))
+	if (cli_flush())
 		return status;
-	if (errno != EPIPE)
-		message("cannot write to standard output: %s", strerror(errno));
+	/* As with any program, a reader that has gone is no news. Only a pipe cannot seek. */
+	if (!state.output_error)
+		state.output_error = lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0 ? EPIPE : EIO;
+	if (state.output_error != EPIPE)
+		message("cannot write to standard output: %s", strerror(state.output_error));
 	return STATUS_FAILED;
 }
 

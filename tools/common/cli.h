@@ -27,6 +27,8 @@ enum { CLI_OPERAND = -1 };
 /* Call first in main(), and return cli_finish(status), which reports a failure of stdout. */
 void cli_start(const char *name, int argc, char **argv);
 int cli_finish(int status);
+/* Flushes stdout, and returns whether all has been written so far. */
+bool cli_flush(void);
 
 /* Returns the next option's id and value, or 0 at the end. Exits on an error or on --help. */
 int cli_next(const struct cli *cli, const char **value);

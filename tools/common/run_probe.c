@@ -1,4 +1,5 @@
-/* Observing a run: the CUs that each queue uses, and one probe across all processes. */
+/* Observing a run: the CUs that each queue uses, and one probe across all processes.
+ * Probes are left to the worker's end, so that no buffer goes before the queues that used it. */
 #include "run_control.h"
 #include "text.h"
 
@@ -25,10 +26,8 @@ static int count_queue(struct worker *worker, struct kq_probe *probe, uint32_t i
 	int err = kq_probe_count_cus(probe, worker->queues[index], worker->timeout_ns, &count);
 
 	memset(result->cus_per_xcc, 0, sizeof(result->cus_per_xcc));
-	/* A partition's XCCs are consecutive, but may keep the numbers that they have on the card.
-	 */
 	for (uint32_t i = 0; i < count && !(err = kq_probe_get_cu(probe, i, &cu)); i++)
-		result->cus_per_xcc[cu.xcc % worker->info.xccs % XCC_LIMIT]++;
+		result->cus_per_xcc[cu.xcc % XCC_LIMIT]++;
 	if (!err)
 		result->cus_used = (int32_t)count;
 	return worker_check(worker, err);
@@ -46,7 +45,7 @@ static int count_phase(struct worker *worker, void *unused)
 		else if (!is_parked(&worker->results[i]))
 			status = count_queue(worker, probe, i);
 	}
-	return status ? status : worker_check(worker, kq_probe_destroy(probe));
+	return status;
 }
 
 int run_count_cus(struct run *run)
@@ -156,7 +155,7 @@ static int finish_probe(struct worker *worker, struct kq_probe *probe)
 		status = publish_progress(worker, probe);
 	for (uint32_t i = 0; i < worker->queue_count && !status; i++)
 		status = save_samples(worker, probe, i);
-	return status ? status : worker_check(worker, kq_probe_destroy(probe));
+	return status;
 }
 
 static int probe_phase(struct worker *worker, void *unused)

@@ -3,6 +3,7 @@
 #include "job.h"
 #include "number.h"
 
+#include <errno.h>
 #include <string.h>
 
 const char *agreement_name(enum agreement agreement)
@@ -22,7 +23,11 @@ int debugfs_check_access(void)
 	int err = dumps_read_live(&dumps), status = STATUS_DONE;
 
 	if (err)
-		status = fail(STATUS_FAILED, "--debugfs: %s", dumps.error);
+		status = fail(
+			STATUS_FAILED, "--debugfs: %s%s", dumps.error,
+			err == -EACCES || err == -ENOENT || err == -EPERM
+				? "; it needs root and a mounted debugfs, and the probe needs neither"
+				: "");
 	dumps_free(&dumps);
 	return status;
 }
@@ -69,12 +74,12 @@ void debugfs_read(void *user)
 }
 
 /* At any time: the dump is not atomic, and only one XCC's clock can be related to the host's. */
-static bool probe_saw(const struct queue_track *track, uint32_t xccs, const struct kq_placement *at)
+static bool probe_saw(const struct queue_track *track, const struct kq_placement *at)
 {
 	for (uint32_t i = 0; i < track->sample_count; i++) {
 		const struct kq_placement *sample = &track->samples[i];
 
-		if (sample->xcc % xccs == at->xcc && placement_slot(sample) == placement_slot(at) &&
+		if (sample->xcc == at->xcc && placement_slot(sample) == placement_slot(at) &&
 		    sample->vmid == at->vmid)
 			return true;
 	}
@@ -90,8 +95,7 @@ void debugfs_compare(struct job *job)
 			continue;
 		view->agreement = view->sample_count ? DEBUGFS_AGREES : DEBUGFS_NOT_RESIDENT;
 		for (uint32_t sample = 0; sample < view->sample_count; sample++)
-			if (!probe_saw(&job->run.tracks[i], job->device.info.xccs,
-				       &view->samples[sample]))
+			if (!probe_saw(&job->run.tracks[i], &view->samples[sample]))
 				view->agreement = DEBUGFS_DIFFERS;
 	}
 }

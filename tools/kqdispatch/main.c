@@ -63,7 +63,7 @@ static int report(struct job *job)
 		report_json(job);
 	else
 		report_table(job);
-	fflush(stdout);
+	cli_flush();
 	for (size_t i = 0; i < job->warnings.count; i++)
 		message("warning: %s", job->warnings.texts[i]);
 	for (size_t i = 0; i < job->failures.count; i++)
@@ -83,7 +83,7 @@ static int execute(struct job *job)
 		run_stop(run);
 	if (!run->status)
 		status = report(job);
-	if (hold_ns && !run->status && status != STATUS_FAILED && !ferror(stdout)) {
+	if (hold_ns && !run->status && status != STATUS_FAILED && cli_flush()) {
 		message("holding %s for %s; Ctrl-C ends it",
 			text_count(job->queue_count, "queue").text,
 			text_duration((double)hold_ns).text);

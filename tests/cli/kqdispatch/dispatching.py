@@ -40,7 +40,7 @@ def compile_samples(directory: Path, gpu: str = "mi300x", level: str = "-O2",
     if not output.exists():
         subprocess.run([SOURCE / "scripts/compile-kernel", clang, TARGETS[gpu],
                         Path(__file__).parent / "kernels" / source, output, level,
-                        f"-I{SOURCE}/include"], check=True)
+                        f"-I{SOURCE}/include", "-w"], check=True)
     return output
 
 

@@ -78,13 +78,13 @@ class Saved(TestCase):
 
 class Live(TestCase):
     def test_gpus_are_listed_with_the_machine(self) -> None:
-        command = on_sim(KQINFO, options=["--gpu", "rx7900xtx", "--sched-policy", "1"])
+        command = on_sim(KQINFO, options=["--gpu", "rx6600xt", "--sched-policy", "1"])
         result = self.run_json([*command, "--json"])
         self.assertTrue(result["simulated"])
         self.assertEqual(result["machine"]["parameters"]["sched_policy"], 1)
         self.assertEqual([(device["index"], device["target"]) for device in result["devices"]],
-                         [(0, "gfx942"), (1, "gfx1100")])
-        self.assertIn("7900", result["devices"][1]["name"])
+                         [(0, "gfx942"), (1, "gfx1032")])
+        self.assertIn("6600", result["devices"][1]["name"])
         self.assertIn("(simulated).", self.run_command(command).stdout)
 
     def test_rocr_visible_devices_takes_unique_ids(self) -> None:
