@@ -82,10 +82,10 @@ static int place_arg(struct worker *worker, uint32_t queue, struct workload *wor
 				   "argument %u of %s is %s, which '%s' is not; give them in the "
 				   "kernel's order",
 				   index + 1, user->name, describe_wanted(&wanted).text, arg->text);
-	if (arg->kind == KQ_ARG_BUFFER) {
+	if (arg->kind == KQ_ARG_BUFFER && !workload->buffers[index])
 		status = create_buffer(worker, queue, arg, &workload->buffers[index]);
+	if (arg->kind == KQ_ARG_BUFFER)
 		value = kq_buffer_gpu_addr(workload->buffers[index]);
-	}
 	memcpy(block + wanted.offset, &value,
 	       wanted.bytes < sizeof(value) ? wanted.bytes : sizeof(value));
 	return status;

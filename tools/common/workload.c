@@ -118,6 +118,12 @@ static int create_built_in(struct worker *worker, uint32_t queue, struct workloa
 			&workload->launch));
 }
 
+static int prepare(struct worker *worker, uint32_t queue, const struct workload *workload)
+{
+	return worker_check(worker, kq_queue_prepare(worker->queues[queue], workload->launch,
+						     worker->timeout_ns));
+}
+
 int workload_create(struct worker *worker, uint32_t queue, const struct workload_spec *spec,
 		    struct workload *workload)
 {
@@ -126,10 +132,35 @@ int workload_create(struct worker *worker, uint32_t queue, const struct workload
 	*workload = (struct workload){ .spec = *spec };
 	status = spec->user ? user_workload_create(worker, queue, workload)
 			    : create_built_in(worker, queue, workload);
-	if (status)
-		return status;
-	return worker_check(worker, kq_queue_prepare(worker->queues[queue], workload->launch,
-						     worker->timeout_ns));
+	return status ? status : prepare(worker, queue, workload);
+}
+
+int workload_reset_globals(struct worker *worker, uint32_t queue, struct workload *workload)
+{
+	int status;
+
+	if (!workload->module)
+		return STATUS_DONE;
+	status = worker_check(worker, kq_launch_destroy(workload->launch));
+	if (!status)
+		status = worker_check(worker, kq_module_destroy(workload->module));
+	if (!status)
+		status = user_workload_create(worker, queue, workload);
+	return status ? status : prepare(worker, queue, workload);
+}
+
+uint32_t workload_list_buffers(const struct workload *workload, struct kq_buffer **buffers)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(workload->buffers); i++)
+		if (workload->buffers[i])
+			buffers[count++] = workload->buffers[i];
+	if (workload->results)
+		buffers[count++] = workload->results;
+	if (workload->data)
+		buffers[count++] = workload->data;
+	return count;
 }
 
 static uint32_t compute_on_host(uint32_t lane, uint64_t rounds)

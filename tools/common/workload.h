@@ -48,10 +48,14 @@ int workload_create(struct worker *worker, uint32_t queue, const struct workload
 		    struct workload *workload);
 /* Once all of its dispatches have finished: NULL if the results are right, else what is wrong. */
 const char *workload_verify(const struct workload *workload, uint64_t dispatches);
+/* Fills room for USER_ARG_LIMIT with all that its kernel can write, and returns the count. */
+uint32_t workload_list_buffers(const struct workload *workload, struct kq_buffer **buffers);
+/* Gives a user's kernel its globals afresh, by loading it again. The queue must be idle. */
+int workload_reset_globals(struct worker *worker, uint32_t queue, struct workload *workload);
 /* Optional, and only when idle: whatever is left goes with the worker, after its queues. */
 void workload_destroy(struct workload *workload);
 
-/* workload_create()'s part for a user's kernel. */
+/* workload_create()'s part for a user's kernel. It keeps any buffers that exist. */
 int user_workload_create(struct worker *worker, uint32_t queue, struct workload *workload);
 
 #endif

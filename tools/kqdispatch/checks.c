@@ -67,6 +67,14 @@ static char *replays_differ(const struct job *job, uint32_t index)
 			 job->options.replays, outcome->first_difference);
 }
 
+static char *nothing_compared(const struct job *job, uint32_t index)
+{
+	if (!job->options.replays || job_is_parked(job, index) || job->outcomes[index].compared)
+		return NULL;
+	return xasprintf(
+		"nothing was compared: that takes a kernel with a buffer, and --replay 2 or more");
+}
+
 /* Only where times are shown: an empty kernel's are of no interest. */
 static char *implausible_times(const struct job *job, uint32_t index)
 {
@@ -149,7 +157,7 @@ void check_job(struct job *job)
 {
 	static queue_check *const failures[] = { too_many_cus, wrong_result, replays_differ,
 						 debugfs_contradicts };
-	static queue_check *const warnings[] = { too_few_cus, implausible_times,
+	static queue_check *const warnings[] = { too_few_cus, nothing_compared, implausible_times,
 						 debugfs_inconclusive };
 
 	for (size_t i = 0; i < COUNT_OF(failures); i++)

@@ -16,6 +16,7 @@ struct outcome {
 	uint64_t implausible;			    /* timings */
 	uint64_t span_count;
 	char wrong_result[FINDING_BYTES]; /* empty unless a built-in kernel's was */
+	bool compared;			  /* there were replays, and buffers to compare */
 	uint32_t differing_replays;
 	char first_difference[FINDING_BYTES];
 };
@@ -64,7 +65,7 @@ int work_save_trace(const struct job *job);
 int feed_queues(struct worker *worker, struct job *job, const struct workload *workloads);
 
 /* replay.c: does that several times from one state. */
-int replay_queues(struct worker *worker, struct job *job, const struct workload *workloads);
+int replay_queues(struct worker *worker, struct job *job, struct workload *workloads);
 
 /* debugfs.c */
 int debugfs_check_access(void);

@@ -220,7 +220,7 @@ static void take_work_option(struct options *options, int id, const char *value)
 		options->lds_bytes = cli_u32(0, UINT32_MAX);
 		break;
 	default:
-		options->replays = cli_u32(2, REPLAY_LIMIT);
+		options->replays = cli_u32(1, REPLAY_LIMIT);
 	}
 }
 

@@ -82,8 +82,8 @@ int work_phase(struct worker *worker, void *user)
 	if (!status)
 		status = worker_barrier(worker);
 	if (!status)
-		status = (job->options.replays ? replay_queues : feed_queues)(worker, job,
-									      workloads);
+		status = job->options.replays ? replay_queues(worker, job, workloads)
+					      : feed_queues(worker, job, workloads);
 	for (uint32_t i = 0; i < worker->queue_count && !status; i++)
 		status = worker_cancelled(worker) ? STATUS_INTERRUPTED
 						  : collect(worker, i, job, &workloads[i]);

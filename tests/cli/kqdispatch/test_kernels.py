@@ -150,3 +150,27 @@ class UsersKernels(KernelTest):
         self.assertEqual(result["kernel"]["file"], str(copy).replace("\udcff", "\ufffd"))
         self.assertIn("traceEvents", json.loads(Path(f"{copy}.json").read_text()))
         self.assertEqual(len(list(self.files.iterdir())), 3)
+
+
+class Replay(KernelTest):
+    def test_buffers_and_globals_start_afresh_each_time(self) -> None:
+        values = self.saved("values", pack("I", [100]))
+        words = [*self.kernel("accumulate", f"inout:{values}:{self.out}", source="stateful.c"),
+                 "--grid", 1, "--queues", 2, "--dispatches", 2, "--replay", 3]
+        result = self.result(*words)
+        self.assertEqual(result["replay"], {"runs": 3, "identical": True, "first_difference": None})
+        self.assertEqual((column(result, "completed"), result["warnings"]), ([6, 6], []))
+        self.assertEqual(self.out.read_bytes(), pack("I", [100 + 1 + 2]))
+        self.assertIn("3 replays are identical", self.dispatch(*words).stdout)
+
+    def test_a_difference_is_located(self) -> None:
+        words = [*self.kernel("read_clock", "zero:16", source="stateful.c"), "--grid", 1, "--replay", 3]
+        replay = self.result(*words, status=3)["replay"]
+        self.assertFalse(replay["identical"])
+        self.assertRegex(replay["first_difference"], "replay 2 .* at byte (8|9|10) of 'zero:16'")
+        self.assertIn("replays differ", self.dispatch(*words, status=3).stdout)
+
+    def test_built_in_kernels_replay_too(self) -> None:
+        result = self.result("--no-probe", "--kernel", "memory", "--grid", 128, "--replay", 2)
+        self.assertTrue(result["replay"]["identical"])
+        self.assertIn("nothing was compared", self.dispatch("--no-probe", "--replay", 2).stderr)
