@@ -180,6 +180,8 @@ int read_dmesg(struct reader *reader)
 
 	while (!error && lines_next(&reader->lines))
 		error = parse_line(&parser);
+	if (reader->lines.line_number == 0)
+		dumps_note(reader->dumps, "%s is empty", reader->name);
 	if (parser.cut_lines)
 		dumps_note(
 			reader->dumps,

@@ -224,8 +224,7 @@ static int begin_node(struct parser *parser, uint64_t number, uint64_t gpu_id)
 static int add_row(struct parser *parser, const struct row *row)
 {
 	if (parser->block == NO_BLOCK)
-		return reader_damaged(parser->reader, "these registers have no heading%s",
-				      row->label ? "" : " (or is this rls?)");
+		return reader_stray_row(parser->reader);
 	if (parser->block != SDMA_BLOCK) {
 		if (parser->word_count + row->count > HQD_WORDS)
 			return reader_damaged(parser->reader, "a block has over %d registers",
@@ -256,7 +255,7 @@ static int parse_line(struct parser *parser)
 		return begin_slot(parser, values[0], values[1]);
 	if (line_find(line, "sdma engine %u, rlc %u$", values))
 		return begin_sdma(parser, values[0], values[1]);
-	if (line_find(line, "hiq on mec %u pipe %u queue %u$", values))
+	if (line_find(line, SCHEDULER_HEADING, values))
 		return begin_scheduler_queue(parser);
 	if (line_find(line, NODE_HEADING, values))
 		return begin_node(parser, values[0], values[1]);

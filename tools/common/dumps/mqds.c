@@ -66,7 +66,7 @@ static int begin_entry(struct parser *parser, enum entry_kind entry, uint64_t gp
 static int add_row(struct parser *parser, const struct row *row)
 {
 	if (parser->entry == NO_ENTRY)
-		return reader_damaged(parser->reader, "these words have no queue's heading");
+		return reader_stray_row(parser->reader);
 
 	int error = row->label == 0 && parser->word_count ? end_descriptor(parser) : 0;
 

@@ -9,15 +9,24 @@
 static const struct format {
 	const char *name;
 	int (*read)(struct reader *reader);
-	const char *telltale; /* a line that no other format has */
 	const char *command;
 } formats[DUMP_KINDS] = {
-	[DUMP_HQDS] = { "hqds", read_hqds, SLOT_HEADING, "sudo cat " DUMP_DEBUGFS_DIR "/hqds" },
-	[DUMP_MQDS] = { "mqds", read_mqds, "queue on device %x$",
-			"sudo cat " DUMP_DEBUGFS_DIR "/mqds" },
-	[DUMP_RLS] = { "rls", read_rls, NO_RUNLIST_LINE, "sudo cat " DUMP_DEBUGFS_DIR "/rls" },
-	[DUMP_UMR] = { "umr", read_umr, UMR_HEADING, "sudo umr -cpc" },
-	[DUMP_DMESG] = { "dmesg", read_dmesg, NULL, "sudo dmesg" },
+	[DUMP_HQDS] = { "hqds", read_hqds, "sudo cat " DUMP_DEBUGFS_DIR "/hqds" },
+	[DUMP_MQDS] = { "mqds", read_mqds, "sudo cat " DUMP_DEBUGFS_DIR "/mqds" },
+	[DUMP_RLS] = { "rls", read_rls, "sudo cat " DUMP_DEBUGFS_DIR "/rls" },
+	[DUMP_UMR] = { "umr", read_umr, "sudo umr -cpc" },
+	[DUMP_DMESG] = { "dmesg", read_dmesg, "sudo dmesg" },
+};
+
+/* Lines that only one format has. */
+static const struct {
+	enum dump_kind kind;
+	const char *pattern;
+} telltales[] = {
+	{ DUMP_HQDS, SCHEDULER_HEADING },     { DUMP_HQDS, SLOT_HEADING },
+	{ DUMP_MQDS, "queue on device %x$" }, { DUMP_RLS, NO_RUNLIST_LINE },
+	{ DUMP_RLS, "00000000: c00ea100" }, /* MAP_PROCESS, in its two lengths */
+	{ DUMP_RLS, "00000000: c013a100" },   { DUMP_UMR, UMR_HEADING },
 };
 
 const char *dump_kind_name(enum dump_kind kind)
@@ -33,6 +42,8 @@ void describe_damage(struct reader *reader, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(what, sizeof(what), format, arguments);
 	va_end(arguments);
+	if (reader->lines.line_number == 0)
+		strcpy(what, "it is empty");
 	dumps_fail(reader->dumps, -EBADMSG,
 		   "%s:%zu: truncated or damaged %s dump: %s. Save all of it: %s > FILE",
 		   reader->name, reader->lines.line_number, formats[reader->kind].name, what,
@@ -56,19 +67,28 @@ int reader_other_line(struct reader *reader)
 	const struct format *own = &formats[reader->kind];
 	uint64_t unused[3];
 
-	for (const struct format *other = formats; other < formats + DUMP_KINDS; other++)
-		if (other != own && other->telltale &&
-		    line_find(reader->lines.line, other->telltale, unused))
+	for (size_t i = 0; i < COUNT_OF(telltales); i++) {
+		const char *other = formats[telltales[i].kind].name;
+
+		if (telltales[i].kind != reader->kind &&
+		    line_find(reader->lines.line, telltales[i].pattern, unused))
 			return dumps_fail(
 				reader->dumps, -EBADMSG,
 				"%s:%zu: mismatched dump: this line is from %s, not %s. Pass that with --%s, one dump to a file",
-				reader->name, reader->lines.line_number, other->name, own->name,
-				other->name);
+				reader->name, reader->lines.line_number, other, own->name, other);
+	}
 	if (is_failed_command(reader))
 		return dumps_fail(reader->dumps, -EBADMSG,
 				  "%s:%zu: this is an error message, not a dump. Try: %s > FILE",
 				  reader->name, reader->lines.line_number, own->command);
 	return 0;
+}
+
+int reader_stray_row(struct reader *reader)
+{
+	int error = reader_other_line(reader);
+
+	return error ? error : reader_damaged(reader, "the heading above this row is missing");
 }
 
 static int fail_to_read(struct dumps *dumps, const char *name, int error)

@@ -28,8 +28,9 @@ enum {
 	HQD_PQ_BASE_SHIFT = 8,
 };
 
-/* Headings that both a reader and the check for a file of the wrong kind look for. */
+/* Patterns for line_find() that more than one file needs. */
 #define NODE_HEADING "node %u, gpu_id %x:$"
+#define SCHEDULER_HEADING "hiq on mec %u pipe %u queue %u$"
 #define SLOT_HEADING "cp pipe %u, queue %u$"
 #define NO_RUNLIST_LINE "no active runlist$"
 #define UMR_HEADING "pipe %u queue %u vmid %u$"
@@ -56,6 +57,8 @@ PRINTF_LIKE(2) void dumps_note(struct dumps *dumps, const char *format, ...);
 PRINTF_LIKE(2) void describe_damage(struct reader *reader, const char *format, ...);
 /* For a line that the reader has no use for: fails if it shows that this is the wrong file. */
 int reader_other_line(struct reader *reader);
+/* For a row of words where none belongs. */
+int reader_stray_row(struct reader *reader);
 /* The error that ended the lines early, if any. */
 int reader_end(struct reader *reader);
 /* The GPU of a NODE_HEADING, which is added if it is new. */

@@ -105,6 +105,8 @@ static int claim_waiting_blocks(struct parser *parser)
 		struct dump_slot *slot = &parser->waiting[i];
 
 		slot->at.me = (uint8_t)parser->me;
+		if (parser->me == DUMP_USER_ME && slot->registers.mqd != UINT64_MAX)
+			gpu->hqd_masks[slot->at.pipe] |= (uint8_t)(1u << slot->at.hqd);
 		if (slot->registers.mqd == UINT64_MAX)
 			gpu->unreadable_slots++;
 		else if (parser->me == DUMP_USER_ME && slot->at.vmid)
