@@ -1,0 +1,115 @@
+kqhqd(1)
+
+# NAME
+
+kqhqd - show which program holds which hardware queue of an AMD GPU
+
+# SYNOPSIS
+
+*kqhqd* [*--device* _GPU_] [*--watch* [*--interval* _SECONDS_] [*--count* _N_]] [*--json*]
+
+*kqhqd* *--diagnose* _SECONDS_ [*--device* _GPU_] [*--json*]
+
+*kqhqd* [*--hqds* _FILE_ [*--mqds* _FILE_] [*--rls* _FILE_] | *--umr* _FILE_] [*--dmesg* _FILE_] [*--json*]
+
+# DESCRIPTION
+
+An HQD is a set of registers that holds one queue at a time. As root, *kqhqd*
+draws each GPU's HQDs by pipe and slot, and lists every program's compute queues
+with PID, command, VMID, priority, ring and unread packets. Without root it
+lists each program's queues and their IDs. It never makes a queue.
+
+Firmware may move queues whenever any program changes one, so what it shows is
+true of one instant.
+
+# OPTIONS
+
+## This machine
+
+*-d*, *--device* _GPU_
+	Show only this GPU: an index, a PCI address or _renderD128_. The default
+	is every visible GPU.
+
+*-w*, *--watch*
+	Show it again and again, until interrupted.
+
+*--interval* _SECONDS_
+	The pause between the views of *--watch*: 0.25 or more, 1 by default.
+
+*--count* _N_
+	End *--watch* after _N_ views.
+
+*--diagnose* _SECONDS_
+	Watch sysfs for that long, then report on each cause of slowdown among
+	programs that share a GPU, with its evidence and a remedy. Needs no root.
+	Ctrl-C reports at once. The exit status is 0 whatever it finds.
+
+*--sim*[=_GPU_]
+	Run under *kqsim*(1), on a new machine where nothing else runs. To see
+	queues, start *kqhqd* and another program under one *kqsim*.
+
+## Saved dumps
+
+These need no GPU. One _FILE_ may be *-*, for standard input. Each may be up to
+256 MiB.
+
+*--hqds* _FILE_
+	A copy of _/sys/kernel/debug/kfd/hqds_.
+
+*--mqds* _FILE_
+	The _mqds_ saved beside it. Adds each queue's PID, and the queues that
+	were on no HQD.
+
+*--rls* _FILE_
+	The _rls_ saved beside it. Adds whether the runlist was oversubscribed.
+
+*--umr* _FILE_
+	The output of *umr -cpc*.
+
+*--dmesg* _FILE_
+	A kernel log, from *dmesg*(1), *journalctl*(1) or syslog.
+
+## General
+
+*--json*
+	Print one JSON object; with *--watch*, one on a line for each view.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# EXIT STATUS
+
+*0*
+	Done. Doubts about a dump are warnings on standard error.
+
+*1*
+	No GPU, or a dump that is unreadable, truncated or mismatched.
+
+*2*
+	A usage error.
+
+# ENVIRONMENT
+
+*ROCR_VISIBLE_DEVICES*
+	Limits and orders the GPUs shown, as it does for ROCm programs.
+
+# EXAMPLES
+
+Find out why a server is slower when four copies share a GPU:
+
+	kqhqd --diagnose 10
+
+Save a machine's state, and read it elsewhere:
+
+```
+for f in mqds hqds rls; do sudo cat /sys/kernel/debug/kfd/$f > $f; done
+kqhqd --hqds hqds --mqds mqds --rls rls
+```
+
+# SEE ALSO
+
+*kqdispatch*(1), *kqinfo*(1), *kqlab*(1), *kqsim*(1), and _docs/kqhqd.md_ in
+libkq's source, which describes the findings, the dump formats and the JSON.

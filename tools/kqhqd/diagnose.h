@@ -1,0 +1,56 @@
+/* Why programs that share a GPU are slow: watch sysfs for a while, then judge each known cause. */
+#ifndef KQHQD_DIAGNOSE_H
+#define KQHQD_DIAGNOSE_H
+
+#include "view.h"
+
+enum { SAMPLE_PERIOD_MS = 20 };
+
+/* A count that has a limit. */
+struct level {
+	uint32_t peak;
+	uint32_t samples_over;
+};
+
+/* What one GPU did while it was watched. */
+struct observation {
+	const struct device *device;
+	uint64_t duration_ns;
+	uint32_t samples;
+
+	struct level queues, processes;
+	uint32_t most_queues_in_a_process;
+
+	uint32_t created, destroyed;
+	uint32_t recreated; /* created after some queue had been destroyed */
+	uint32_t last_creator;
+
+	bool has_eviction_counter;
+	uint32_t evictions;
+	uint64_t evicted_ms;
+	uint32_t most_evicted_pid;
+	uint64_t most_evicted_ms;
+
+	uint32_t occupancy_samples; /* 0: the driver does not count waves on this GPU */
+	uint64_t occupancy_sum_cus;
+	uint32_t together_samples; /* several processes had waves running */
+	uint32_t crowded_samples;  /* and those filled half of the GPU or more */
+};
+
+enum verdict { VERDICT_ABSENT, VERDICT_PRESENT, VERDICT_UNKNOWN };
+
+struct finding {
+	const char *cause, *title;
+	enum verdict verdict;
+	char *evidence, *remedy;
+};
+
+enum { FINDINGS_PER_GPU = 9 };
+
+/* Fills an observation for each of view's devices, and leaves the last sample in view. */
+void observe(struct view *view, uint64_t duration_ns, struct observation *observations);
+/* The caller frees each finding's evidence and remedy. */
+void judge(const struct observation *seen, struct finding findings[FINDINGS_PER_GPU]);
+void diagnose(struct view *view, uint64_t duration_ns, bool json);
+
+#endif

@@ -1,0 +1,232 @@
+/* The causes of slowdown that the driver's source supports, each judged from an observation. */
+#include "diagnose.h"
+#include "message.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* HIP makes up to GPU_MAX_HW_QUEUES queues for its streams, and the runtime under it one more. */
+enum { HIP_DEFAULT_QUEUES = 4, HIP_HIDDEN_QUEUES = 1 };
+
+static enum verdict present_if(bool present)
+{
+	return present ? VERDICT_PRESENT : VERDICT_ABSENT;
+}
+
+static unsigned percent(uint64_t part, uint64_t whole)
+{
+	return whole ? (unsigned)((100 * part + whole / 2) / whole) : 0;
+}
+
+/* A listing is not atomic: one sample may count a queue that went and its successor too. */
+static bool stayed_over(const struct level *level, const struct observation *seen)
+{
+	return level->samples_over > 1 || level->samples_over == seen->samples;
+}
+
+/* gfx11 and later are scheduled by MES, which gets no runlist. */
+static bool has_runlist(const struct kq_device_info *info)
+{
+	bool mes = strlen(info->target) == strlen("gfx1100") && strcmp(info->target, "gfx11") > 0;
+
+	return !mes && machine_parameter("sched_policy", SCHED_POLICY_DEFAULT) !=
+			       SCHED_POLICY_DRIVER_PLACES;
+}
+
+static char *queue_remedy(const struct observation *seen)
+{
+	uint32_t hqds = seen->device->info.hqds;
+	uint32_t processes = seen->processes.peak ? seen->processes.peak : 1;
+
+	if (hqds / processes <= HIP_HIDDEN_QUEUES)
+		return xasprintf(
+			"Keep to %u queues in all. A HIP process needs 2 even with GPU_MAX_HW_QUEUES=1, so run at most %u on this GPU, or serve the requests from one process.",
+			hqds, hqds / (1 + HIP_HIDDEN_QUEUES));
+	return xasprintf(
+		"Keep to %u queues in each process. For HIP, set GPU_MAX_HW_QUEUES=%u: it makes up to that many for each stream priority in use, and one hidden queue.",
+		hqds / processes, hqds / processes - HIP_HIDDEN_QUEUES);
+}
+
+static void judge_queues(const struct observation *seen, struct finding *finding)
+{
+	uint32_t hqds = seen->device->info.hqds;
+
+	finding->verdict = hqds ? present_if(stayed_over(&seen->queues, seen)) : VERDICT_UNKNOWN;
+	finding->evidence =
+		hqds ? xasprintf(
+			       "Up to %s for %u HQDs; over the limit %u%% of the time. That counts idle queues and HIP's hidden one, which need an HQD, and parked ones, which do not.",
+			       text_count(seen->queues.peak, "compute queue").text, hqds,
+			       percent(seen->queues.samples_over, seen->samples))
+		     : xasprintf("Up to %s; this driver does not say how many HQDs there are.",
+				 text_count(seen->queues.peak, "compute queue").text);
+	finding->remedy = queue_remedy(seen);
+}
+
+static void judge_processes(const struct observation *seen, struct finding *finding)
+{
+	uint32_t vmids = seen->device->info.vmids;
+
+	finding->verdict =
+		vmids ? present_if(stayed_over(&seen->processes, seen)) : VERDICT_UNKNOWN;
+	finding->evidence =
+		xasprintf("Up to %s with queues for %u VMIDs; over the limit %u%% of the time.",
+			  text_count(seen->processes.peak, "process").text, vmids,
+			  percent(seen->processes.samples_over, seen->samples));
+	finding->remedy = xasprintf(
+		"Run at most %u processes on this GPU. An idle one counts too: hide the GPU from helper processes with ROCR_VISIBLE_DEVICES.",
+		vmids);
+}
+
+static void judge_churn(const struct observation *seen, struct finding *finding)
+{
+	struct short_text creator = { "" };
+
+	if (seen->created)
+		snprintf(creator.text, sizeof(creator.text), " (the last by PID %u)",
+			 seen->last_creator);
+	/* A program that starts or ends once is no pattern. */
+	finding->verdict = present_if(seen->recreated > 0);
+	finding->evidence = xasprintf(
+		"%s created%s and %u destroyed in %s. %s A queue that lives under %d ms may be missed.",
+		text_count(seen->created, "queue").text, creator.text, seen->destroyed,
+		text_duration((double)seen->duration_ns).text,
+		has_runlist(&seen->device->info)
+			? "Each change takes every queue on the GPU off its HQD."
+			: "Here the driver touches only the queue that changes.",
+		SAMPLE_PERIOD_MS);
+	finding->remedy = xasprintf(
+		"Create queues and streams once and reuse them. Keep short-lived GPU programs, such as health checks, off this GPU.");
+}
+
+static void judge_evictions(const struct observation *seen, struct finding *finding)
+{
+	finding->verdict = present_if(seen->evictions > 0);
+	if (seen->evictions) {
+		finding->evidence =
+			xasprintf("%s stopped queues for %" PRIu64
+				  " ms in all; PID %u lost the most, %" PRIu64 " ms in %s.",
+				  text_count(seen->evictions, "eviction").text, seen->evicted_ms,
+				  seen->most_evicted_pid, seen->most_evicted_ms,
+				  text_duration((double)seen->duration_ns).text);
+	} else if (seen->processes.peak && !seen->has_eviction_counter) {
+		finding->verdict = VERDICT_UNKNOWN;
+		finding->evidence = xasprintf("This driver has no evicted_ms counter.");
+	} else {
+		finding->evidence = xasprintf("No process's evicted_ms counter grew.");
+	}
+	finding->remedy = xasprintf(
+		"Start no child (fork, system, popen, subprocess) from a process that has queues: each costs it about 100 ms. Start helpers before it opens the GPU. If it starts none, look for a full VRAM and for NUMA balancing moving its pinned memory.");
+}
+
+static void judge_contention(const struct observation *seen, struct finding *finding)
+{
+	uint32_t samples = seen->occupancy_samples;
+
+	finding->remedy = xasprintf(
+		"Compare the total throughput, not each process's. Batch requests in one process, or give each process CUs of its own (HSA_CU_MASK); kqlab isolation shows what that buys.");
+	if (!samples) {
+		finding->verdict = seen->processes.peak > 1 ? VERDICT_UNKNOWN : VERDICT_ABSENT;
+		finding->evidence =
+			xasprintf("%s", seen->processes.peak > 1
+						? "The driver gives no cu_occupancy for this GPU."
+						: "No two processes had queues at once.");
+		return;
+	}
+	/* The driver divides waves by the most that a CU holds; large kernels fill one with fewer.
+	 */
+	finding->verdict = 2 * seen->crowded_samples >= samples	   ? VERDICT_PRESENT
+			   : 2 * seen->together_samples >= samples ? VERDICT_UNKNOWN
+								   : VERDICT_ABSENT;
+	finding->evidence = xasprintf(
+		"Waves filled at least %" PRIu64
+		" of %u CUs on average. Several processes had waves running in %u%% of samples, and filled half the GPU or more in %u%%.",
+		seen->occupancy_sum_cus / samples, seen->device->info.cus,
+		percent(seen->together_samples, samples), percent(seen->crowded_samples, samples));
+}
+
+static void judge_process_limit(const struct observation *seen, struct finding *finding)
+{
+	const struct kq_device_info *info = &seen->device->info;
+	int64_t value = machine_parameter("hws_max_conc_proc", -1);
+	int64_t limit = value ? value : 1;
+	bool limits = value >= 0 && limit < info->vmids && has_runlist(info);
+
+	finding->verdict = present_if(limits && seen->processes.peak > limit);
+	finding->evidence =
+		limits ? xasprintf("amdgpu.hws_max_conc_proc=%" PRId64
+				   " lets %s run at once, and up to %u had queues.",
+				   value, text_count((uint64_t)limit, "process").text,
+				   seen->processes.peak)
+		       : xasprintf("amdgpu.hws_max_conc_proc=%" PRId64 " sets no limit here.",
+				   value);
+	finding->remedy = xasprintf(
+		"Remove amdgpu.hws_max_conc_proc from the kernel's command line and /etc/modprobe.d, and reboot.");
+}
+
+static void judge_isolation(const struct observation *seen, struct finding *finding)
+{
+	bool enforced = machine_enforces_isolation(&seen->device->info);
+
+	finding->verdict = present_if(enforced && seen->processes.peak > 1);
+	finding->evidence =
+		enforced
+			? xasprintf(
+				  "enforce_isolation runs one process at a time, and up to %u had queues.",
+				  seen->processes.peak)
+			: xasprintf("enforce_isolation is off.");
+	finding->remedy = xasprintf(
+		"If the processes may trust each other, write 0 for each partition to the card's enforce_isolation file in sysfs, or boot with amdgpu.enforce_isolation=0.");
+}
+
+static void judge_pipes(const struct observation *seen, struct finding *finding)
+{
+	uint32_t pipes = seen->device->info.pipes;
+	bool shared = seen->queues.peak > pipes;
+
+	finding->verdict = shared ? VERDICT_UNKNOWN : VERDICT_ABSENT;
+	finding->evidence = xasprintf(
+		"Up to %s on %u pipes.%s", text_count(seen->queues.peak, "compute queue").text,
+		pipes,
+		shared ? " Sharing is usual, and matters only when a grid too large for the GPU holds up its pipe; sysfs does not show that."
+		       : "");
+	finding->remedy = xasprintf(
+		"Keep the busy queues to %u. kqlab priority compares pairs on one pipe and on two.",
+		pipes);
+}
+
+static void judge_streams(const struct observation *seen, struct finding *finding)
+{
+	bool full = seen->most_queues_in_a_process >= HIP_DEFAULT_QUEUES + HIP_HIDDEN_QUEUES;
+
+	finding->verdict = full ? VERDICT_UNKNOWN : VERDICT_ABSENT;
+	finding->evidence = xasprintf(
+		"The most that one process held is %s. With HIP's defaults, streams begin to share once it holds %d: %d for streams and a hidden one.",
+		text_count(seen->most_queues_in_a_process, "queue").text,
+		HIP_DEFAULT_QUEUES + HIP_HIDDEN_QUEUES, HIP_DEFAULT_QUEUES);
+	finding->remedy = xasprintf(
+		"If a process has more busy streams than GPU_MAX_HW_QUEUES, raise that as far as the HQDs allow.");
+}
+
+void judge(const struct observation *seen, struct finding findings[FINDINGS_PER_GPU])
+{
+	static const struct {
+		const char *cause, *title;
+		void (*judge)(const struct observation *seen, struct finding *finding);
+	} causes[FINDINGS_PER_GPU] = {
+		{ "cu_contention", "contention for CUs", judge_contention },
+		{ "queue_oversubscription", "more queues than HQDs", judge_queues },
+		{ "process_oversubscription", "more processes than VMIDs", judge_processes },
+		{ "queue_churn", "queues coming and going", judge_churn },
+		{ "evictions", "evictions", judge_evictions },
+		{ "hws_max_conc_proc", "a cap on concurrent processes", judge_process_limit },
+		{ "enforce_isolation", "enforced isolation", judge_isolation },
+		{ "shared_pipes", "queues waiting on one pipe", judge_pipes },
+		{ "shared_hip_queues", "HIP streams sharing a queue", judge_streams },
+	};
+
+	for (size_t i = 0; i < FINDINGS_PER_GPU; i++) {
+		findings[i] =
+			(struct finding){ .cause = causes[i].cause, .title = causes[i].title };
+		causes[i].judge(seen, &findings[i]);
+	}
+}

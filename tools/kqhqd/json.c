@@ -1,0 +1,191 @@
+/* The view as JSON. A queue has the same keys whatever its source; the unknown ones are null. */
+#include "view.h"
+
+static int64_t known_if(bool known, uint64_t value)
+{
+	return known ? (int64_t)value : -1;
+}
+
+static void put_hex_if(json_object *object, const char *key, bool known, uint64_t value)
+{
+	if (known)
+		put_hex(object, key, value);
+	else
+		put_null(object, key);
+}
+
+static void put_owner(json_object *object, const struct view *view, uint32_t gpu_id,
+		      uint32_t host_pid)
+{
+	struct short_text command = view_command(view, host_pid);
+
+	put_known(object, "gpu_id", known_if(gpu_id, gpu_id));
+	put_known(object, "host_pid", known_if(host_pid, host_pid));
+	put_text(object, "command", *command.text ? command.text : NULL);
+}
+
+/* With `known` false, only the ring's size is. */
+static void put_registers(json_object *object, const struct dump_registers *registers, bool known)
+{
+	put_hex_if(object, "mqd", known, registers->mqd);
+	put_hex_if(object, "ring", known, registers->ring);
+	put_known(object, "ring_bytes", known_if(registers->ring_bytes, registers->ring_bytes));
+	put_known(object, "unread_packets", known ? registers->unread_packets : -1);
+	put_known(object, "priority", known ? registers->priority : -1);
+	put_known(object, "pipe_priority", known ? registers->pipe_priority : -1);
+	put_hex_if(object, "doorbell_offset", known && registers->doorbell_dword >= 0,
+		   (uint64_t)registers->doorbell_dword);
+	put_text(object, "format", !known ? NULL : registers->aql ? "aql" : "pm4");
+	put_known(object, "cwsr_bytes", known_if(known, registers->save_area_bytes));
+	put_known(object, "ctl_stack_bytes", known_if(known, registers->control_stack_bytes));
+}
+
+static void put_placement(json_object *placement, const struct dump_placement *at, bool from_umr)
+{
+	json_object *object = put_object(placement, NULL);
+
+	put_known(object, "xcc", known_if(!from_umr, at->xcc));
+	put_uint(object, "me", at->me);
+	put_uint(object, "pipe", at->pipe);
+	put_uint(object, "hqd", at->hqd);
+	put_uint(object, "vmid", at->vmid);
+	put_text(object, "source", from_umr ? "umr" : "debugfs");
+}
+
+static void put_dumped_queue(json_object *queues, const struct view *view,
+			     const struct dump_queue *queue)
+{
+	static const char *const states[] = {
+		[QUEUE_ON_HQD] = "on_hqd",
+		[QUEUE_WAITING] = "waiting",
+		[QUEUE_INACTIVE] = "inactive",
+		[QUEUE_OFF_HQD] = "off_hqd",
+	};
+	json_object *object = put_object(queues, NULL), *placement;
+
+	put_owner(object, view, queue->gpu_id, queue->host_pid);
+	put_null(object, "queue_id");
+	put_registers(object, &queue->registers, true);
+	put_text(object, "state", states[view_queue_state(view, queue)]);
+	placement = put_array(object, "placement");
+	for (unsigned i = 0; i < queue->placement_count; i++)
+		put_placement(placement, &queue->placement[i], view->dumps.has[DUMP_UMR]);
+}
+
+static void put_listed_queue(json_object *queues, const struct view *view,
+			     const struct machine_queue *queue)
+{
+	json_object *object = put_object(queues, NULL);
+
+	put_owner(object, view, queue->gpu_id, queue->host_pid);
+	put_uint(object, "queue_id", queue->queue_id);
+	put_registers(object, &(struct dump_registers){ .ring_bytes = queue->ring_bytes }, false);
+	put_null(object, "state");
+	put_array(object, "placement");
+}
+
+static void put_queues(json_object *queues, const struct view *view)
+{
+	for (size_t i = 0; i < view->dumps.queue_count; i++)
+		put_dumped_queue(queues, view, &view->dumps.queues[i]);
+	for (size_t i = 0; !view->has_debugfs && i < view->listed_count; i++)
+		if (view->listed[i].compute)
+			put_listed_queue(queues, view, &view->listed[i]);
+}
+
+static void put_processes(json_object *processes, const struct view *view)
+{
+	for (size_t first = 0, count; first < view->listed_count; first += count) {
+		const struct machine_queue *queues = &view->listed[first];
+		json_object *object = put_object(processes, NULL), *compute, *sdma;
+
+		count = view_listed_run(view, first);
+		put_owner(object, view, queues->gpu_id, queues->host_pid);
+		compute = put_array(object, "queue_ids");
+		sdma = put_array(object, "sdma_queue_ids");
+		for (size_t i = 0; i < count; i++)
+			put_uint(queues[i].compute ? compute : sdma, NULL, queues[i].queue_id);
+	}
+}
+
+static void put_dumped_gpu(json_object *object, const struct dump_gpu *gpu)
+{
+	json_object *runlist;
+
+	put_bool(object, "stopped", gpu->stopped);
+	put_uint(object, "active_slots", gpu->slot_count);
+	put_uint(object, "kernel_slots", gpu->kernel_slots);
+	put_uint(object, "unreadable_slots", gpu->unreadable_slots);
+	put_known(object, "sdma_slots", known_if(gpu->in_hqds, gpu->sdma_slots));
+	if (!gpu->has_runlist) {
+		put_null(object, "runlist");
+		return;
+	}
+	runlist = put_object(object, "runlist");
+	put_uint(runlist, "processes", gpu->runlist.processes);
+	put_uint(runlist, "queues", gpu->runlist.compute_queues);
+	put_uint(runlist, "sdma_queues", gpu->runlist.sdma_queues);
+	put_bool(runlist, "oversubscribed", gpu->runlist.oversubscribed);
+}
+
+static void put_devices(json_object *devices, const struct view *view)
+{
+	for (size_t i = 0; i < view->device_count; i++) {
+		json_object *object = put_device(devices, NULL, &view->devices[i]);
+		struct dump_gpu *gpu = dumps_find_gpu(&view->dumps, view->devices[i].info.gpu_id);
+
+		if (gpu)
+			put_dumped_gpu(object, gpu);
+	}
+	for (size_t i = 0; !view_is_live(view) && i < view->dumps.gpu_count; i++) {
+		const struct dump_gpu *gpu = &view->dumps.gpus[i];
+		json_object *object = put_object(devices, NULL);
+
+		put_known(object, "node", known_if(gpu->in_hqds, gpu->node));
+		put_known(object, "gpu_id", known_if(gpu->in_hqds, gpu->gpu_id));
+		put_known(object, "xccs", known_if(gpu->hqds, gpu->xccs));
+		put_known(object, "hqds", known_if(gpu->hqds, gpu->hqds));
+		put_dumped_gpu(object, gpu);
+	}
+}
+
+static void put_summary(json_object *object, const struct view *view)
+{
+	struct view_summary summary = view_summarize(view);
+	const struct dump_log *log = &view->dumps.log;
+	bool has_log = view->dumps.has[DUMP_DMESG];
+
+	put_uint(object, "queues", summary.queues);
+	put_known(object, "processes",
+		  known_if(view_is_live(view) || view->dumps.has[DUMP_MQDS], summary.processes));
+	put_known(object, "active_slots", known_if(view_has_slots(view), summary.active_slots));
+	put_known(object, "oversubscriptions",
+		  known_if(view_has_slots(view) || has_log,
+			   summary.oversubscribed_runlists + log->totals[DUMP_OVERSUBSCRIPTION]));
+	put_known(object, "preemption_timeouts",
+		  known_if(has_log, log->totals[DUMP_PREEMPTION_TIMEOUT]));
+	put_known(object, "creation_failures",
+		  known_if(has_log, log->totals[DUMP_CREATION_FAILURE]));
+	put_known(object, "hqd_slot_lines", known_if(has_log, log->slot_lines));
+}
+
+json_object *view_to_json(const struct view *view)
+{
+	json_object *result = result_create("kqhqd"), *warnings;
+
+	if (view_is_live(view))
+		put_machine(result, &view->devices[0]);
+	put_devices(put_array(result, "devices"), view);
+	put_queues(put_array(result, "queues"), view);
+	if (view_is_live(view))
+		put_processes(put_array(result, "processes"), view);
+	if (view->dumps.has[DUMP_DMESG])
+		put_log(result, &view->dumps.log);
+	put_summary(put_object(result, "summary"), view);
+	warnings = put_array(result, "warnings");
+	for (unsigned i = 0; i < view->dumps.note_count; i++)
+		put_text(warnings, NULL, view->dumps.notes[i]);
+	if (view->why_no_debugfs)
+		put_text(warnings, NULL, view->why_no_debugfs);
+	return result;
+}

@@ -1,0 +1,183 @@
+#include "view.h"
+
+#include "file.h"
+#include "message.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Linux gives the first PID namespace a fixed inode number. */
+#define HOST_PID_NAMESPACE "pid:[4026531836]"
+
+static void show_notes(const struct dumps *dumps)
+{
+	for (unsigned i = 0; i < dumps->note_count; i++)
+		message("warning: %s", dumps->notes[i]);
+}
+
+int view_read_files(struct view *view, const char *const *paths)
+{
+	int error = 0;
+
+	for (enum dump_kind kind = 0; kind < DUMP_KINDS && !error; kind++)
+		if (paths[kind])
+			error = dumps_read_file(&view->dumps, kind, paths[kind]);
+	if (error || dumps_join(&view->dumps))
+		return fail(STATUS_FAILED, "%s", view->dumps.error);
+	show_notes(&view->dumps);
+	return STATUS_DONE;
+}
+
+static bool is_shown(const struct view *view, uint32_t gpu_id)
+{
+	for (size_t i = 0; i < view->device_count; i++)
+		if (view->devices[i].info.gpu_id == gpu_id)
+			return true;
+	return false;
+}
+
+static int by_process_and_gpu(const void *left, const void *right)
+{
+	const struct machine_queue *a = left, *b = right;
+
+	if (a->host_pid != b->host_pid)
+		return a->host_pid < b->host_pid ? -1 : 1;
+	if (a->gpu_id != b->gpu_id)
+		return a->gpu_id < b->gpu_id ? -1 : 1;
+	return (a->queue_id > b->queue_id) - (a->queue_id < b->queue_id);
+}
+
+void view_read_sysfs(struct view *view)
+{
+	free(view->listed);
+
+	size_t count = machine_list_queues(&view->listed);
+
+	view->listed_count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (is_shown(view, view->listed[i].gpu_id))
+			view->listed[view->listed_count++] = view->listed[i];
+	qsort(view->listed, view->listed_count, sizeof(*view->listed), by_process_and_gpu);
+}
+
+static char *explain_no_debugfs(int error, const char *details)
+{
+	if (error == -ENOENT)
+		return xasprintf(
+			DUMP_DEBUGFS_DIR
+			" is absent: run kqhqd as root, outside any container, after: mount -t debugfs none /sys/kernel/debug");
+	if (error == -EACCES)
+		return xasprintf(DUMP_DEBUGFS_DIR " is for root only: run sudo kqhqd");
+	if (error == -EPERM)
+		return xasprintf("the kernel refuses " DUMP_DEBUGFS_DIR
+				 " even to root, as it does in lockdown (Secure Boot)");
+	return xasprintf("%s", details);
+}
+
+void view_read_debugfs(struct view *view)
+{
+	struct dumps *dumps = &view->dumps;
+	int error = dumps_read_live(dumps);
+	size_t kept = 0;
+
+	view->has_debugfs = !error;
+	if (error) {
+		view->why_no_debugfs = explain_no_debugfs(error, dumps->error);
+		dumps_free(dumps);
+	}
+	show_notes(dumps);
+	for (size_t i = 0; i < dumps->queue_count; i++)
+		if (is_shown(view, dumps->queues[i].gpu_id))
+			dumps->queues[kept++] = dumps->queues[i];
+	dumps->queue_count = kept;
+}
+
+void view_clear(struct view *view)
+{
+	dumps_free(&view->dumps);
+	free(view->listed);
+	free(view->why_no_debugfs);
+	*view = (struct view){ .devices = view->devices, .device_count = view->device_count };
+}
+
+bool view_is_live(const struct view *view)
+{
+	return view->device_count > 0;
+}
+
+bool view_has_slots(const struct view *view)
+{
+	return view->has_debugfs || view->dumps.has[DUMP_HQDS] || view->dumps.has[DUMP_UMR];
+}
+
+/* Both lists keep a process's queues together. */
+static void count_queue(struct view_summary *summary, uint32_t host_pid, uint32_t *last_pid)
+{
+	summary->queues++;
+	summary->processes += host_pid != *last_pid;
+	*last_pid = host_pid;
+}
+
+struct view_summary view_summarize(const struct view *view)
+{
+	const struct dumps *dumps = &view->dumps;
+	struct view_summary summary = { 0 };
+	uint32_t last_pid = 0;
+
+	for (size_t i = 0; !view->has_debugfs && i < view->listed_count; i++)
+		if (view->listed[i].compute)
+			count_queue(&summary, view->listed[i].host_pid, &last_pid);
+	for (size_t i = 0; i < dumps->queue_count; i++) {
+		count_queue(&summary, dumps->queues[i].host_pid, &last_pid);
+		summary.placed_queues += dumps->queues[i].placement_count > 0;
+		summary.active_slots += dumps->queues[i].placement_count;
+	}
+	for (size_t i = 0; i < dumps->gpu_count; i++)
+		if (!view_is_live(view) || is_shown(view, dumps->gpus[i].gpu_id))
+			summary.oversubscribed_runlists += dumps->gpus[i].runlist.oversubscribed;
+	return summary;
+}
+
+enum queue_state view_queue_state(const struct view *view, const struct dump_queue *queue)
+{
+	const struct dump_gpu *gpu = dumps_find_gpu(&view->dumps, queue->gpu_id);
+
+	if (queue->placement_count)
+		return QUEUE_ON_HQD;
+	if (!gpu->has_runlist)
+		return QUEUE_OFF_HQD;
+	return queue->in_runlist ? QUEUE_WAITING : QUEUE_INACTIVE;
+}
+
+/* The driver gives the host's PIDs. In a container, the same number is some other process. */
+static bool sees_host_pids(void)
+{
+	char name[sizeof(HOST_PID_NAMESPACE) + 1] = "";
+
+	return readlink("/proc/self/ns/pid", name, sizeof(name) - 1) < 0 ||
+	       strcmp(name, HOST_PID_NAMESPACE) == 0;
+}
+
+struct short_text view_command(const struct view *view, uint32_t host_pid)
+{
+	struct short_text path, command;
+
+	snprintf(path.text, sizeof(path.text), "/proc/%u/comm", host_pid);
+	if (!view_is_live(view) || !sees_host_pids() ||
+	    !sysfs_text(path.text, command.text, sizeof(command.text)))
+		command.text[0] = '\0';
+	return command;
+}
+
+size_t view_listed_run(const struct view *view, size_t first)
+{
+	const struct machine_queue *run = &view->listed[first];
+	size_t length = 1;
+
+	while (first + length < view->listed_count && run[length].host_pid == run->host_pid &&
+	       run[length].gpu_id == run->gpu_id)
+		length++;
+	return length;
+}

@@ -1,0 +1,56 @@
+/* Everything that one run of kqhqd shows: gathered first, then printed as text or as JSON. */
+#ifndef KQHQD_VIEW_H
+#define KQHQD_VIEW_H
+
+#include "device.h"
+#include "dumps/dumps.h"
+#include "text.h"
+
+struct view {
+	struct dumps dumps;
+
+	/* The rest is for this machine only. */
+	const struct device *devices; /* those to show */
+	size_t device_count;
+	struct machine_queue *listed; /* by sysfs, on those devices */
+	size_t listed_count;
+	bool has_debugfs;
+	char *why_no_debugfs; /* NULL if it was read, or not tried */
+};
+
+struct view_summary {
+	size_t queues, processes; /* processes is 0 if the dumps do not name them */
+	size_t placed_queues, active_slots;
+	size_t oversubscribed_runlists;
+};
+
+enum queue_state { QUEUE_ON_HQD, QUEUE_WAITING, QUEUE_INACTIVE, QUEUE_OFF_HQD };
+
+/* paths has an entry for each kind of dump, NULL if not given. Returns a status. */
+int view_read_files(struct view *view, const char *const *paths);
+/* Each reads the machine afresh, for view->devices. */
+void view_read_sysfs(struct view *view);
+void view_read_debugfs(struct view *view);
+/* Drops what was read, and keeps the devices. */
+void view_clear(struct view *view);
+
+bool view_is_live(const struct view *view);
+/* Whether it knows which HQDs are held. */
+bool view_has_slots(const struct view *view);
+struct view_summary view_summarize(const struct view *view);
+enum queue_state view_queue_state(const struct view *view, const struct dump_queue *queue);
+/* Empty if unknown: for a saved dump, after the process's end, or from inside a container. */
+struct short_text view_command(const struct view *view, uint32_t host_pid);
+/* How many entries of view->listed, from `first` on, belong to one process on one GPU. */
+size_t view_listed_run(const struct view *view, size_t first);
+
+void print_view(const struct view *view);
+void print_hqds(const struct view *view, const struct dump_gpu *gpu);
+void print_log(const struct dump_log *log);
+/* Wraps text to the width of a classic terminal, after `lead` and then under its end. */
+void print_paragraph(const char *lead, const char *text);
+
+json_object *view_to_json(const struct view *view);
+void put_log(json_object *result, const struct dump_log *log);
+
+#endif
