@@ -1,0 +1,96 @@
+"""Each parser that is fuzzed: its sources, and the inputs that the fuzzer starts from."""
+
+import os
+import struct
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Dict, Iterable, List, Sequence
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("KQ_BUILD", SOURCE / "build")).resolve()
+
+sys.path.append(str(SOURCE / "tests/cli/kqhqd"))
+import samples  # noqa: E402
+
+
+@dataclass
+class Harness:
+    parser: List[str]  # the sources to instrument, as patterns
+    seeds: Callable[[Path], Iterable[bytes]]  # given a scratch directory
+    max_bytes: int
+    quick_runs: int
+    tool: Sequence[str] = ()  # the directory of the other objects that it needs
+
+
+def parts(*files: str) -> bytes:
+    return "\f".join(files).encode()
+
+
+def bundle(entries: Dict[str, bytes]) -> bytes:
+    header = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries))
+    offset = len(header) + sum(24 + len(name) for name in entries)
+    for name, content in entries.items():
+        header += struct.pack("<QQQ", offset, len(content), len(name)) + name.encode()
+        offset += len(content)
+    return header + b"".join(entries.values())
+
+
+def code_object_seeds(scratch: Path) -> Iterable[bytes]:
+    clang = os.environ.get("KQ_CLANG") or subprocess.check_output(
+        [SOURCE / "scripts/find-llvm", "clang"], text=True).strip()
+    for target, flags in [("gfx1100", []), ("gfx942", ["-c"]), ("gfx942:xnack+", []),
+                          ("gfx942", ["-mcode-object-version=4", "-cl-kernel-arg-info"]),
+                          ("gfx942", ["-mcode-object-version=5"]), ("gfx942", [])]:
+        subprocess.run([SOURCE / "scripts/compile-kernel", clang, target,
+                        SOURCE / "tests/fuzz/kernels/seed.cl", scratch / "seed.co", *flags],
+                       check=True)
+        yield (scratch / "seed.co").read_bytes()
+    yield bundle({"host-x86_64-unknown-linux--": b"",
+                  "hipv4-amdgcn-amd-amdhsa--gfx942:sramecc-:xnack-":
+                  (scratch / "seed.co").read_bytes()})
+
+
+def dump_seeds(_: Path) -> Iterable[bytes]:
+    wide = samples.small_machine()
+    narrow = samples.small_machine()
+    narrow[0].xccs, narrow[0].sdma_engines, narrow[0].queues[1].slot = 1, 1, None
+    yield parts(samples.hqds(wide))
+    yield parts(samples.hqds(narrow, old=True), samples.mqds(narrow, sdma=True), samples.rls(narrow))
+    yield parts("Node 1, gpu_id 1:\n Device is stopped\n", "Process 1 PASID 1:\n",
+                "Node 1, gpu_id 1:\n  No active runlist\n")
+    yield parts("", "", "", samples.umr(wide[0]))
+    yield parts("", "", "", "", samples.DMESG + "\x1b]0;x\x07\x1b[1m\u00a0message repeated 2 times:")
+    for encoding in "utf-16", "utf-32-be":
+        yield parts("", "", "", "", "") + samples.DMESG.encode(encoding)
+
+
+def mask_seeds(_: Path) -> Iterable[bytes]:
+    return [text.encode() for text in ["0xff", "0X" + "F" * 76, "0-7,16", "se:0,2", "255", "0-95"]]
+
+
+def topology_seeds(_: Path) -> Iterable[bytes]:
+    for version, simds, per_cu, arrays, per_engine, per_array, xccs in [
+            (90402, 1216, 4, 32, 1, 10, 8), (90010, 416, 4, 8, 1, 14, 1),
+            (110000, 192, 2, 12, 2, 8, 1), (120001, 128, 2, 8, 2, 8, 1), (0, 256, 4, 4, 1, 16, 0)]:
+        yield parts(f"gfx_target_version {version}\nsimd_count {simds}\nsimd_per_cu {per_cu}\n"
+                    f"array_count {arrays}\nsimd_arrays_per_engine {per_engine}\n"
+                    f"cu_per_simd_array {per_array}\nnum_xcc {xccs}\nlds_size_in_kb 64\n"
+                    "num_cp_queues 24\nlocation_id 9728\ndomain 0\ndrm_render_minor 128\n"
+                    "num_sdma_engines 2\nnum_sdma_queues_per_engine 8\ncwsr_size 0\n"
+                    "ctl_stack_size 0\nunique_id 18446744073709551615\n",
+                    "63420\n", "size_in_bytes 68702699520\n")
+
+
+HARNESSES = {
+    "code_objects": Harness(["libkq/code_*.c", "libkq/metadata.c"],
+                            code_object_seeds, max_bytes=16384, quick_runs=20000),
+    "dumps": Harness(["tools/common/dumps/*.c", "tools/common/table.c", "tools/kqhqd/json.c",
+                      "tools/kqhqd/log.c", "tools/kqhqd/print*.c", "tools/kqhqd/view.c"],
+                     dump_seeds, max_bytes=24000, quick_runs=2000),
+    "masks": Harness(["tools/common/mask.c", "tools/common/number.c", "libkq/mask.c"],
+                     mask_seeds, max_bytes=2048, quick_runs=10000),
+    "topology": Harness(["libkq/topology.c", "libkq/properties.c", "libkq/family.c",
+                         "libkq/mask.c"], topology_seeds, max_bytes=2048, quick_runs=5000),
+}
