@@ -26,12 +26,12 @@ def complaints(result: Result) -> list[str]:
 class TestCase(kqtest.TestCase):
     """A class's tests share one machine."""
 
-    linux, gpu, policy = "6.12", "mi210", 0
+    linux, gpu, policy, uneven = "6.12", "mi210", 0, False
 
     @classmethod
     def setUpClass(cls) -> None:
         need_programs()
-        cls.machine = Machine(cls.linux, cls.gpu, cls.policy).__enter__()
+        cls.machine = Machine(cls.linux, cls.gpu, cls.policy, cls.uneven).__enter__()
         cls.addClassCleanup(cls.machine.__exit__)
 
     def in_guest(self, command: str | Sequence[str | Path], status: int = 0,

@@ -1,10 +1,11 @@
 /*
- * vm-gpu GPU VRAM_FD QEMU [ARGUMENT...]
+ * vm-gpu GPU even|uneven VRAM_FD QEMU [ARGUMENT...]
  *
  * Starts QEMU and serves it a PCI device that is just real enough for Linux's amdgpu driver.
  */
 #include <err.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -57,15 +58,14 @@ static void fill_vram(int fd)
 
 int main(int argc, char **argv)
 {
-	if (argc < 4)
-		errx(2,
-		     "usage: vm-gpu GPU VRAM_FD QEMU [ARGUMENT...]; tests/vm/run does this for you");
-	chip_select(argv[1]);
-	fill_vram((int)strtol(argv[2], NULL, 10));
+	if (argc < 5)
+		errx(2, "usage: vm-gpu GPU even|uneven VRAM_FD QEMU [ARGUMENT...]");
+	chip_select(argv[1], !strcmp(argv[2], "uneven"));
+	fill_vram((int)strtol(argv[3], NULL, 10));
 	registers_init();
 	sdma_init();
 	user_queues_init();
-	qemu_start(argv + 3);
+	qemu_start(argv + 4);
 	while (serve_burst(time_until(user_queues_step())) != QEMU_GONE)
 		continue;
 	return qemu_wait();

@@ -1,0 +1,43 @@
+"""libkq's C tests on Linux's own driver. Each class at the end is one machine."""
+
+from pathlib import Path
+
+import kqtest
+import vmtest
+
+DESCRIPTORS = kqtest.BUILD / "tests" / "vm" / "descriptors"
+
+
+class Library:
+    uneven = True
+
+    def check_program(self, program: Path) -> None:
+        result = self.in_guest([program], environment={"KQ_REAL_DRIVER": "1"})
+        self.assertRegex(result.stdout, r"(?m)^ok \d+ - \w+$", "every case was skipped")
+
+    def test_descriptors(self) -> None:
+        self.check_program(DESCRIPTORS)
+
+
+class Linux61Policy0(Library, vmtest.TestCase):
+    linux = "6.1"
+
+
+class Linux61Policy2(Library, vmtest.TestCase):
+    linux, policy = "6.1", 2
+
+
+class Linux612Policy0(Library, vmtest.TestCase):
+    pass
+
+
+class Linux612Policy2(Library, vmtest.TestCase):
+    policy = 2
+
+
+class Mi300xPolicy0(Library, vmtest.TestCase):
+    gpu = "mi300x"
+
+
+class Mi300xPolicy2(Library, vmtest.TestCase):
+    gpu, policy = "mi300x", 2

@@ -1,0 +1,149 @@
+"""The tools on Linux's own driver. Each class at the end is one machine."""
+
+import re
+from typing import Any
+
+import vmtest
+from machine import Result
+
+MAIN_JOB = "kqdispatch --processes 4 --queues 4 --cu-mask 0xff"
+# What Linux's source gives these chips: (target, CUs, XCCs, queues for one process).
+CHIPS = {"mi210": ("gfx90a", 104, 1, 127), "mi300x": ("gfx942", 304, 8, 255)}
+HQDS = 24
+KFD_VMIDS = range(3, 16)
+
+Slot = tuple[int, int]
+
+
+def logged_slots(result: Result) -> list[Slot]:
+    """The (pipe, HQD) that the driver chose for each queue, in the order of their creation."""
+    return [(int(pipe), int(hqd))
+            for pipe, hqd in re.findall(r"hqd slot - pipe (\d+), queue (\d+)", result.kernel_log)]
+
+
+def slots(queue: dict[str, Any], source: str = "probe") -> set[Slot]:
+    return {(at["pipe"], at["hqd"]) for at in queue["placement"] if at["source"] == source}
+
+
+class Tools:
+    """For every machine."""
+
+    def only_slot(self, queue: dict[str, Any], source: str = "probe") -> Slot:
+        self.assertEqual({at["xcc"] for at in queue["placement"] if at["source"] == source},
+                         set(range(CHIPS[self.gpu][2])))
+        self.assertEqual(len(slots(queue, source)), 1, queue)
+        return slots(queue, source).pop()
+
+    def test_main_job(self) -> None:
+        run, result = self.json_in_guest(MAIN_JOB)
+        queues = run["queues"]
+        self.assertEqual(vmtest.complaints(result), [])
+        self.assertTrue(run["simulated"])
+        self.assertEqual([queue["queue_id"] for queue in queues], [0, 1, 2, 3] * 4)
+        self.assertEqual([queue["cus_used"] for queue in queues], [8] * 16)
+        self.assertEqual([queue["completed"] for queue in queues], [1] * 16)
+        self.assertEqual(run["summary"]["peak_resident"], 16)
+        observed = [self.only_slot(queue) for queue in queues]
+        self.assertEqual(len(set(observed)), 16)
+        self.assertEqual(logged_slots(result), observed if self.policy == 2 else [])
+        vmids = {(queue["process"], at["vmid"]) for queue in queues for at in queue["placement"]}
+        self.assertEqual(len(vmids), 4)
+        self.assertEqual(len({vmid for _, vmid in vmids}.intersection(KFD_VMIDS)), 4)
+
+    def test_built_in_kernels_get_their_results(self) -> None:
+        for kernel in ("spin", "compute", "memory"):
+            with self.subTest(kernel):
+                run, _ = self.json_in_guest(f"kqdispatch --kernel {kernel} --dispatches 3")
+                self.assertEqual(run["queues"][0]["completed"], 3)
+
+    def test_kqinfo_describes_the_gpu(self) -> None:
+        (device,) = self.json_in_guest("kqinfo")[0]["devices"]
+        self.assertEqual((device["target"], device["cus"], device["xccs"], device["hqds"]),
+                         (*CHIPS[self.gpu][:3], HQDS))
+        self.in_guest("kqinfo --check")
+
+    def test_debugfs_agrees_with_the_probe(self) -> None:
+        run, _ = self.json_in_guest("kqdispatch --processes 2 --queues 2 --debugfs")
+        self.assertEqual(len(run["queues"]), 4)
+        for queue in run["queues"]:
+            self.assertEqual(self.only_slot(queue, "debugfs"), self.only_slot(queue))
+
+
+class Policy0(Tools):
+    policy = 0
+
+    def test_the_highest_queue_id(self) -> None:
+        highest = CHIPS[self.gpu][3] - 1
+        run, result = self.json_in_guest(f"kqdispatch --queues 2 --queue-ids {highest - 1}")
+        self.assertEqual([queue["queue_id"] for queue in run["queues"]], [highest - 1, highest])
+        self.assertEqual(vmtest.complaints(result), [])
+        refusal = self.in_guest(f"kqdispatch --queues 2 --queue-ids {highest}", status=2)
+        self.assertIn(str(highest), refusal.stderr)
+
+
+class Policy2(Tools):
+    policy = 2
+
+    def test_chosen_ids_do_not_choose_hqds(self) -> None:
+        run, result = self.json_in_guest("kqdispatch --queues 2 --queue-ids 20")
+        self.assertEqual([queue["queue_id"] for queue in run["queues"]], [20, 21])
+        for queue in run["queues"]:
+            self.assertIn(self.only_slot(queue), logged_slots(result))
+
+
+class Mi210Policy0(Policy0):
+    def test_the_25th_queue_takes_turns(self) -> None:
+        run, result = self.json_in_guest("kqdispatch --queues 25 --cu-mask 0xff")
+        self.assertIn("oversubscribed", result.kernel_log)
+        self.assertTrue(run["oversubscribed"])
+        self.assertEqual([queue["completed"] for queue in run["queues"]], [1] * 25)
+        self.assertEqual(run["summary"]["peak_resident"], HQDS)
+
+    def test_oversubscription_is_predicted_as_the_driver_sees_it(self) -> None:
+        for option, oversubscribed in [("--queues 24", False), ("--processes 13", False),
+                                       ("--processes 14", True)]:
+            with self.subTest(option):
+                run, result = self.json_in_guest(f"kqdispatch --no-probe {option}")
+                self.assertEqual(run["oversubscribed"], oversubscribed)
+                self.assertEqual("oversubscribed" in result.kernel_log, oversubscribed)
+
+
+class Mi210Policy2(Policy2):
+    def test_the_25th_queue_gets_a_clear_error(self) -> None:
+        result = self.in_guest("kqdispatch --queues 25", status=1)
+        self.assertEqual(len(set(logged_slots(result))), HQDS)
+        self.assertRegex(result.stderr, r"create queue.*sched_policy.*24 HQDs.*fewer queues")
+        self.in_guest("kqdispatch --queues 24 --no-probe")
+
+    def test_the_14th_process_gets_a_clear_error(self) -> None:
+        result = self.in_guest("kqdispatch --processes 14", status=1)
+        self.assertRegex(result.stderr, r"process 13: create queue.*13 processes")
+
+
+class Linux61Policy0(Mi210Policy0, vmtest.TestCase):
+    linux = "6.1"
+
+
+class Linux61Policy2(Mi210Policy2, vmtest.TestCase):
+    linux = "6.1"
+
+
+class Linux612Policy0(Mi210Policy0, vmtest.TestCase):
+    pass
+
+
+class Linux612Policy2(Mi210Policy2, vmtest.TestCase):
+    pass
+
+
+class Mi300xPolicy0(Policy0, vmtest.TestCase):
+    gpu = "mi300x"
+
+    def test_ids_216_to_231(self) -> None:
+        run, _ = self.json_in_guest(f"{MAIN_JOB} --queue-ids 216")
+        self.assertEqual([queue["queue_id"] for queue in run["queues"]], list(range(216, 232)))
+        self.assertEqual(len({self.only_slot(queue) for queue in run["queues"]}), 16)
+
+
+class Mi300xPolicy2(Policy2, vmtest.TestCase):
+    gpu = "mi300x"
