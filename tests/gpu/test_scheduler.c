@@ -212,6 +212,23 @@ static void waves_survive_an_unmap_and_move(void)
 	CHECK(rig_place(&seen[0]).pipe == 0 && rig_place(&seen[1]).pipe == 1);
 }
 
+/* A step that stops short of the host leaves some waves a little ahead of the rest. */
+static void a_new_runlist_puts_no_two_queues_on_one_hqd(void)
+{
+	rig_start(MI300X, NULL);
+	hold(4, 4, true);
+	rig_run(MS);
+	for (unsigned round = 1; round < 16; round++) {
+		rig.now_ns += 2 * MS;
+		CHECK(gpu_step(rig.gpu, rig.now_ns) < rig.now_ns);
+		for (unsigned i = 0; i < held.count; i++)
+			gpu_queue_unmap(held.queues[i]->gpu);
+		for (unsigned i = 0; i < held.count; i++)
+			rig_map(held.queues[(i + round) % held.count]);
+	}
+	CHECK(summarise().gaps >= 16);
+}
+
 static void a_short_save_area_faults_when_waves_are_saved(void)
 {
 	rig_start(MI210, NULL);
@@ -315,6 +332,7 @@ CHECK_MAIN(CASE(hqds_are_dealt_round_the_pipes), CASE(the_knee_is_at_the_hqd_cou
 	   CASE(the_knee_is_at_the_vmid_count), CASE(surplus_queues_alternate_each_millisecond),
 	   CASE(ids_matter_only_under_the_quirk), CASE(one_process_at_a_time_keeps_its_hqds),
 	   CASE(the_driver_may_choose_the_slot), CASE(waves_survive_an_unmap_and_move),
+	   CASE(a_new_runlist_puts_no_two_queues_on_one_hqd),
 	   CASE(a_short_save_area_faults_when_waves_are_saved),
 	   CASE(without_cwsr_waves_finish_first_or_reset_the_gpu),
 	   CASE(the_hosts_pace_changes_nothing), CASE(churn_loses_no_work))

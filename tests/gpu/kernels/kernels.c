@@ -54,7 +54,7 @@ KERNEL heartbeat(struct log *logs, unsigned long ticks)
 			__builtin_amdgcn_s_sleep(127);
 		unsigned long now = kq_read_ticks();
 
-		if (now - last > GAP_TICKS) {
+		if (now - last > GAP_TICKS || kq_read_queue_register() != open->queue_register) {
 			if (log->count == LOG_INTERVALS)
 				return;
 			log->count++;
