@@ -1,0 +1,38 @@
+# AMD's own libraries on kqsim, and what they hand over beside what libkq does.
+hsakmt_dep = cc.find_library('hsakmt', has_headers: 'hsakmt.h', required: false)
+rocr_dep = cc.find_library('hsa-runtime64', has_headers: 'hsa/hsa.h', required: false)
+dl_dep = cc.find_library('dl', required: false)
+
+# AMD's libraries are not ours to sanitize, and a preloaded object must load into them.
+unsanitized = ['b_sanitize=none']
+peer_parts = [
+  executable('libkq-client', 'clients/libkq.c', 'clients/job.c', dependencies: kq_dep),
+  shared_module('recorder', 'recorder.c', override_options: unsanitized,
+                dependencies: [kfd_headers_dep, dl_dep, threads_dep]),
+  shared_module('plant', 'plant.c', override_options: unsanitized,
+                dependencies: [kfd_headers_dep, dl_dep]),
+]
+# What a client of each library needs. The benchmark has clients too.
+job_dep = declare_dependency(sources: files('clients/job.c'), include_directories: 'clients')
+peer_deps = {'hip': [job_dep, dl_dep]}
+if rocr_dep.found()
+  peer_deps += {'rocr': [job_dep, rocr_dep, declare_dependency(sources: files('clients/rocr_setup.c'))]}
+endif
+if hsakmt_dep.found()
+  peer_deps += {'thunk': [job_dep, hsakmt_dep]}
+endif
+foreach name, deps : peer_deps
+  peer_parts += executable(name + '-client', 'clients/@0@.c'.format(name), dependencies: deps,
+                           override_options: unsanitized)
+endforeach
+
+# ROCr 5.2.3 knows only version 4, in which a kernel has no hidden sizes.
+foreach code : [['gfx90a', '4'], ['gfx90a', '5'], ['gfx942', '5'], ['gfx1100', '5']]
+  peer_parts += custom_target(
+    input: 'kernels/job.c',
+    output: 'job-@0@-v@1@.co'.format(code[0], code[1]),
+    command: compile_kernel + [code[0], '@INPUT@', '@OUTPUT@', '-mcode-object-version=' + code[1]])
+endforeach
+
+test('peers', python, args: [tap, files('test_peers.py')], suite: 'peers',
+     kwargs: tap_test + {'depends': programs + peer_parts})
