@@ -123,6 +123,8 @@ int guard_plan(const struct run_plan *plan, bool allow_shared)
 			status = guard_shared(device, allow_shared, "choosing queue IDs");
 	if (!status && demand.oversubscribed)
 		status = guard_shared(device, allow_shared, "oversubscribing it");
+	if (!status && demand.processes > 1 && machine_enforces_isolation(&device->info))
+		message("warning: enforce_isolation is on, so processes will run one at a time");
 	if (status || !demand.oversubscribed)
 		return status;
 	if (demand.queue_limit)

@@ -23,8 +23,18 @@
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t caught_signal;
 
+/* One key press may arrive twice, from the terminal and from a parent. A later one means: now. */
 static void note_signal(int number)
 {
+	static _Atomic uint64_t first_ns;
+	uint64_t ns = now_ns(); // NOLINT(bugprone-signal-handler): it only calls clock_gettime()
+
+	if (!caught_signal) {
+		first_ns = ns;
+	} else if (ns - first_ns > NS_PER_S) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
 	caught_signal = number;
 }
 

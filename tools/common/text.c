@@ -106,7 +106,7 @@ static struct short_text scaled(double value, double step, const char *const *un
 
 	for (; fabs(value) >= step && unit + 1 < count; unit++)
 		value /= step;
-	snprintf(out.text, sizeof(out.text), "%.*f %s", unit && value != floor(value), value,
+	snprintf(out.text, sizeof(out.text), "%.*f %s", unit && lround(value * 10) % 10, value,
 		 units[unit]);
 	return out;
 }

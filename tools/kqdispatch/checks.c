@@ -75,17 +75,16 @@ static char *nothing_compared(const struct job *job, uint32_t index)
 		"nothing was compared: that takes a kernel with a buffer, and --replay 2 or more");
 }
 
-/* Only where times are shown: an empty kernel's are of no interest. */
+/* Only where times are shown, and claim to be real. */
 static char *implausible_times(const struct job *job, uint32_t index)
 {
 	uint64_t count = job->outcomes[index].implausible;
 
-	if (!count || (job->spec.kind == WORKLOAD_EMPTY && !job->options.trace))
+	if (!count || cli_simulated() || (job->spec.kind == WORKLOAD_EMPTY && !job->options.trace))
 		return NULL;
-	return xasprintf("the GPU's times for %s contradict the host's clock, %s",
-			 text_count(count, "dispatch").text,
-			 cli_simulated() ? "as the simulator fell behind it"
-					 : "so do not trust them; some firmware does this");
+	return xasprintf(
+		"the GPU's times for %s contradict the host's clock, so do not trust them; some firmware does this",
+		text_count(count, "dispatch").text);
 }
 
 static bool stayed_put(const struct job *job, uint32_t index)

@@ -4,6 +4,8 @@
 
 #include "workload.h"
 
+enum { FULL_PERCENTAGE = 100 };
+
 /* The values of a repeated option, which queues take round and round. */
 struct rotation {
 	uint32_t count;

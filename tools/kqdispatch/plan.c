@@ -103,7 +103,16 @@ static int plan_built_in(const struct options *options, const struct device *dev
 	return plan_built_in_shape(options, device, spec);
 }
 
-static int plan_user_kernel(const struct options *options, struct user_kernel *user)
+static int check_buffer(const struct user_arg *arg, const struct device *device)
+{
+	if (!device->info.vram_bytes || arg->bytes <= device->info.vram_bytes)
+		return STATUS_DONE;
+	return fail(STATUS_USAGE, "argument '%s': %s is more than this GPU's %s of VRAM", arg->text,
+		    text_bytes(arg->bytes).text, text_bytes(device->info.vram_bytes).text);
+}
+
+static int plan_user_kernel(const struct options *options, const struct device *device,
+			    struct user_kernel *user)
 {
 	int status = user_kernel_read(user, options->kernel);
 
@@ -120,8 +129,11 @@ static int plan_user_kernel(const struct options *options, struct user_kernel *u
 		user->group_items[0] = user->grid_items[0] < DEFAULT_GROUP_ITEMS
 					       ? user->grid_items[0]
 					       : DEFAULT_GROUP_ITEMS;
-	for (uint32_t i = 0; i < options->arg_count && !status; i++)
+	for (uint32_t i = 0; i < options->arg_count && !status; i++) {
 		status = user_kernel_add_arg(user, options->args[i]);
+		if (!status)
+			status = check_buffer(&user->args[i], device);
+	}
 	return status;
 }
 
@@ -135,5 +147,5 @@ int plan_workload(const struct options *options, const struct device *device,
 	if (workload_find(options->kernel, &spec->kind))
 		return plan_built_in(options, device, spec);
 	spec->user = user; /* and its kind is none of the built-in ones */
-	return plan_user_kernel(options, user);
+	return plan_user_kernel(options, device, user);
 }

@@ -7,6 +7,9 @@
 #include "text.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum { MASK_COLUMN_WIDTH = 34 };
 
 struct layout {
 	bool percentages, turns, moves;
@@ -19,7 +22,7 @@ static struct layout choose_layout(const struct job *job)
 					  !residency->doubt };
 
 	for (uint32_t i = 0; i < job->queue_count; i++) {
-		layout.percentages |= job->queues[i].percentage != 100;
+		layout.percentages |= job->queues[i].percentage != FULL_PERCENTAGE;
 		layout.moves |= track_distinct_hqds(&job->run.tracks[i]) > 1;
 	}
 	return layout;
@@ -32,6 +35,19 @@ static void number_cell(struct table *table, bool wanted, bool known, uint64_t v
 		table_cell(table, "%" PRIu64, value);
 	else
 		table_cell(table, "%s", wanted ? "-" : "");
+}
+
+/* As the user wrote it, unless another spelling is shorter. */
+static void add_mask(struct table *table, const struct job *job, uint32_t index)
+{
+	const struct options *options = &job->options;
+	struct mask_text brief = mask_brief(&job->queues[index].mask);
+	const char *text = options->mask_count ? options->masks[index % options->mask_count] : "";
+
+	if (strlen(brief.text) < strlen(text))
+		text = brief.text;
+	table_cell(table, "%.*s%s", MASK_COLUMN_WIDTH, text,
+		   strlen(text) > MASK_COLUMN_WIDTH ? "..." : "");
 }
 
 static void add_placement(struct table *table, const struct job *job, uint32_t index,
@@ -85,7 +101,6 @@ static void print_queues(const struct job *job)
 			     ">Mean time|Debugfs");
 	for (uint32_t i = 0; i < job->queue_count; i++) {
 		const struct run_queue *queue = &job->run.queues[i];
-		const struct cu_mask *mask = &queue->plan->mask;
 
 		number_cell(table, job->run.processes > 1, true, queue->plan->process);
 		table_cell(table, "%d", queue->pid);
@@ -93,7 +108,7 @@ static void print_queues(const struct job *job)
 		table_cell(table, "%u", queue->info.doorbell);
 		table_cell(table, "%u", queue->info.priority);
 		number_cell(table, layout.percentages, true, queue->info.percentage);
-		table_cell(table, "%s", mask->bits ? mask_brief(mask).text : "");
+		add_mask(table, job, i);
 		add_placement(table, job, i, &layout);
 		add_work(table, job, i);
 	}
@@ -107,7 +122,7 @@ static void say_parked(const struct job *job, uint32_t parked)
 		       parked == 1 ? "1 queue is" : text_format("%u queues are", parked).text,
 		       parked == 1 ? "it" : "them");
 	for (uint32_t i = 0; i < job->queue_count; i++) {
-		if (job->queues[i].percentage % 100) {
+		if (job->queues[i].percentage % FULL_PERCENTAGE) {
 			puts("A percentage is no time share: the driver treats 1 to 100 alike.");
 			break;
 		}
@@ -120,9 +135,8 @@ static void say_replays(const struct job *job)
 
 	for (uint32_t i = 0; i < job->queue_count; i++)
 		differ |= job->outcomes[i].differing_replays > 0;
-	printf(differ ? "The results of the %u replays differ.\n"
-		      : "The results of all %u replays are identical.\n",
-	       job->options.replays);
+	printf("%s gave %s results.\n", text_count(job->options.replays, "replay").text,
+	       differ ? "different" : "identical");
 }
 
 /* The CUs that every running queue used, or 0 if they differ. */

@@ -83,10 +83,16 @@ static bool blame_permission(struct findings *findings, const char *name, const 
 	const struct group *entry = stat(path, &status) ? NULL : getgrgid(status.st_gid);
 	struct short_text number = text_format("%u", status.st_gid);
 	const char *group = entry ? entry->gr_name : number.text;
-	char *remedy = xasprintf(
-		"`sudo usermod -aG %s $USER` and log in again; for a container, pass " DEVICE_FLAGS
-		" --group-add %s",
-		group, number.text);
+	/* Joining root's group is no advice to give. */
+	char *remedy =
+		status.st_gid
+			? xasprintf(
+				  "`sudo usermod -aG %s $USER` and log in again; for a container, pass " DEVICE_FLAGS
+				  " --group-add %s",
+				  group, number.text)
+			: xasprintf(
+				  "give it to the group render with a udev rule, and join that group; for a container, pass " DEVICE_FLAGS
+				  " --group-add render");
 
 	add_failure(findings, name, "no-permission",
 		    xasprintf("no permission to open %s, which belongs to group %s (mode %04o)",

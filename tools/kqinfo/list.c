@@ -14,11 +14,6 @@ static struct short_text number_or_unknown(uint32_t number)
 	return number ? text_format("%u", number) : text_format(UNKNOWN);
 }
 
-static struct short_text bytes_or_unknown(uint64_t bytes)
-{
-	return bytes ? text_bytes(bytes) : text_format(UNKNOWN);
-}
-
 static struct short_text describe_use(const struct gpu_usage *usage)
 {
 	uint32_t queues = usage->queues + usage->sdma_queues;
@@ -75,17 +70,22 @@ static void print_details(const struct device *device, bool live)
 		printf(", gpu_id %u (%x in debugfs)", info->gpu_id, info->gpu_id);
 	printf(":\n");
 	print_shape(info);
-	printf("  HQDs        %s", number_or_unknown(info->hqds).text);
+	if (info->hqds)
+		printf("  HQDs        %u, shared by all processes\n", info->hqds);
 	if (info->pipes)
-		printf(" in %u pipes", info->pipes);
-	printf(", shared by all processes\n");
-	printf("  VMIDs       %s, one for each resident process\n",
-	       number_or_unknown(live ? machine_process_limit(info) : info->vmids).text);
-	printf("  Queues      up to %s in a process\n", number_or_unknown(info->queue_limit).text);
-	printf("  Save area   %s of pinned host memory for each queue\n",
-	       bytes_or_unknown(info->save_area_bytes).text);
-	printf("  LDS         %s for a work-group\n", bytes_or_unknown(info->lds_bytes).text);
-	printf("  Firmware    %s\n", number_or_unknown(info->firmware_version).text);
+		printf("  Pipes       %u\n", info->pipes);
+	if (info->vmids)
+		printf("  VMIDs       %u, one for each resident process\n",
+		       live ? machine_process_limit(info) : info->vmids);
+	if (info->queue_limit)
+		printf("  Queues      up to %u in a process\n", info->queue_limit);
+	if (info->save_area_bytes)
+		printf("  Save area   %s of pinned host memory for each queue\n",
+		       text_bytes(info->save_area_bytes).text);
+	if (info->lds_bytes)
+		printf("  LDS         %s for a work-group\n", text_bytes(info->lds_bytes).text);
+	if (info->firmware_version)
+		printf("  Firmware    %u\n", info->firmware_version);
 }
 
 static void print_conclusion(const struct inventory *inventory)

@@ -11,6 +11,8 @@
 #define RUNS_ANYWAY '+'
 #define OFF '.'
 
+enum { LONGEST_BIT_LIST = 32 };
+
 /* In bit order, which within any one array is CU order. */
 static struct kq_cu *locate_all(const struct gpu *gpu, uint32_t *count)
 {
@@ -84,8 +86,7 @@ static void print_legend(const struct gpu *gpu, const struct kq_cu *cus, uint32_
 		printf("   / between arrays");
 	putchar('\n');
 	if (assumed)
-		puts("Which engines have fused-off CUs is a guess, so the highest bits may land "
-		     "elsewhere.");
+		puts("Which engines have fused-off CUs is a guess, so some bits may land elsewhere.");
 }
 
 static void print_mask(const struct gpu *gpu, uint32_t last_index, bool simulated)
@@ -95,7 +96,10 @@ static void print_mask(const struct gpu *gpu, uint32_t last_index, bool simulate
 	uint32_t count;
 	struct kq_cu *cus = locate_all(gpu, &count);
 
-	printf("Mask %s (bits %s) on ", mask_hex(&gpu->mask).text, mask_ranges(&gpu->mask).text);
+	printf("Mask %s ", mask_hex(&gpu->mask).text);
+	if (strlen(mask_ranges(&gpu->mask).text) <= LONGEST_BIT_LIST)
+		printf("(bits %s) ", mask_ranges(&gpu->mask).text);
+	printf("on ");
 	if (last_index == gpu->device.index)
 		printf("GPU %u", last_index);
 	else

@@ -124,6 +124,7 @@ class UsersKernels(KernelTest):
             ("store_at", ["u8:256"], ("'u8:256'", "0 to 255")),
             ("store_at", ["i32:2147483648"], ("'i32:2147483648'", "2147483647")),
             ("store_at", ["f32:1e39"], ("'f32:1e39'",)),
+            ("store_at", ["zero:1000000000000"], ("'zero:1000000000000'", "192 GiB")),
             ("store_at", ["7"], ("'7'", "TYPE:VALUE")),
             ("store_at", ["out:4"], ("'out:4'", "out:BYTES:FILE")),
             ("store_at", [f"in:{empty}"], ("is empty",)),
@@ -161,14 +162,14 @@ class Replay(KernelTest):
         self.assertEqual(result["replay"], {"runs": 3, "identical": True, "first_difference": None})
         self.assertEqual((column(result, "completed"), result["warnings"]), ([6, 6], []))
         self.assertEqual(self.out.read_bytes(), pack("I", [100 + 1 + 2]))
-        self.assertIn("3 replays are identical", self.dispatch(*words).stdout)
+        self.assertIn("3 replays gave identical results", self.dispatch(*words).stdout)
 
     def test_a_difference_is_located(self) -> None:
         words = [*self.kernel("read_clock", "zero:16", source="stateful.c"), "--grid", 1, "--replay", 3]
         replay = self.result(*words, status=3)["replay"]
         self.assertFalse(replay["identical"])
         self.assertRegex(replay["first_difference"], "replay 2 .* at byte (8|9|10) of 'zero:16'")
-        self.assertIn("replays differ", self.dispatch(*words, status=3).stdout)
+        self.assertIn("gave different results", self.dispatch(*words, status=3).stdout)
 
     def test_built_in_kernels_replay_too(self) -> None:
         result = self.result("--no-probe", "--kernel", "memory", "--grid", 128, "--replay", 2)

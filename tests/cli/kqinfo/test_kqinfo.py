@@ -159,8 +159,8 @@ class Check(TestCase):
     def test_no_permission_names_the_file_its_group_and_the_container_flags(self) -> None:
         failure = self.failing("OPEN:EACCES")
         self.assertEqual(failure["cause"], "no-permission")
-        group = re.search(r"/dev/kfd, which belongs to group (\S+)", failure["detail"])[1]
-        self.assertRegex(failure["remedy"], f"usermod -aG {group} .*--device=/dev/dri --group-add")
+        self.assertRegex(failure["detail"], r"/dev/kfd, which belongs to group \w")
+        self.assertIn("--device=/dev/kfd --device=/dev/dri --group-add", failure["remedy"])
         self.assertIn("cgroup", self.failing("OPEN:EPERM")["detail"])
 
     def test_a_gpu_that_will_not_open(self) -> None:

@@ -1,0 +1,118 @@
+kqinfo(1)
+
+# NAME
+
+kqinfo - show AMD GPUs, their limits, and what a CU mask means
+
+# SYNOPSIS
+
+*kqinfo* [*--topology* _DIR_] [*--device* _GPU_] [*--cu-mask* _MASK_ | *--check*] [*--json*]
+
+# DESCRIPTION
+
+*kqinfo* lists the GPUs and GPU partitions that this process can use. It makes no
+queue and does not need root.
+
+# OPTIONS
+
+*-d*, *--device* _GPU_
+	Show only that GPU, in detail: an index, a PCI address, or a render node such
+	as renderD128.
+
+*--topology* _DIR_
+	Read a saved copy of /sys/class/kfd/kfd/topology, or an excerpt of one,
+	instead of this machine. It may have up to 4096 nodes, with files of up to
+	64 KiB.
+
+*--cu-mask* _MASK_
+	Draw the CUs that a mask selects, and predict how many would run. _MASK_ is
+	hex (0xff), bit numbers (0-7,16) or whole shader engines (se:0,2), of up to
+	1024 bits. An unsafe mask is explained, not refused.
+
+*--check*
+	Find out whether libkq can run, and give a remedy for whatever prevents it.
+	With *--topology*, only check that the GPUs are supported.
+
+*--json*
+	Print one JSON object instead of the table. See *JSON*.
+
+*--sim*[=_GPU_]
+	Run again under *kqsim*(1), on that simulated GPU (default mi300x).
+
+*-h*, *--help*
+	Show a summary, with examples.
+
+*-V*, *--version*
+	Show the version.
+
+# JSON
+
+What is not known is null.
+
+*schema*, *kind*, *version*, *simulated*
+	1, "kqinfo" or "kqinfo check", libkq's version, and whether this ran on a
+	simulator.
+
+*machine*
+	*host*, *linux*, *amdgpu* (only a driver built apart from Linux has a
+	version) and *parameters*, the module's scheduler settings. For the first
+	device: *firmware*, *compute_partition*, *memory_partition*, *display*,
+	*other_queues*, *other_sdma_queues* and *other_processes*. With *--topology*,
+	the key *topology* takes its place.
+
+*devices*[]
+	In every tool: *index*, *node*, *gpu_id*, *pci*, *target*, *cus*, *xccs*,
+	*hqds*, *pipes*, *vmids*.
+
+	Identity: *name*, *supported*, *render_minor*, *pci_device_id*, *unique_id*,
+	*firmware*.
+
+	Shape: *ses_per_xcc*, *arrays_per_se*, *cus_per_array* (fused-off ones
+	included), *cus_per_wgp*.
+
+	Limits: *queue_limit* (for a process), *sdma_queues*, *lds_bytes*,
+	*vram_bytes*, *save_area_bytes* (for a queue), and its parts for one XCC,
+	*cwsr_bytes* and *ctl_stack_bytes*.
+
+	On a live machine: *display*, *other_queues*, *other_sdma_queues*,
+	*other_processes*.
+
+*devices*[].*cu_mask*
+	*mask*, *safe*, *cus_selected*, *cus* and *cus_per_xcc* (those that would
+	run), and *selected*[] with each bit's *bit*, *xcc*, *se*, *array*, *cu* and
+	*assumed*, which is true if its place depends on a guess.
+
+*can_run*, *checks*[]
+	With *--check*, instead of *devices*. Each has *name*, *status* ("pass",
+	"warn" or "fail"), *cause*, *detail* and *remedy*. A failure's cause is
+	no-driver, no-device, no-permission, unsupported-gpu, open-failed or
+	no-memory. A warning's is shared, sched-policy or no-cwsr.
+
+# ENVIRONMENT
+
+*ROCR_VISIBLE_DEVICES*
+	A comma-separated list of the GPUs to show, each an index in the driver's
+	order or GPU- and a unique ID in 16 hex digits. They are numbered from 0 in
+	the list's order. The list ends at the first entry that names no GPU. It does
+	not apply to *--topology*.
+
+*KQSIM*
+	Set by the simulator. It labels the output, and makes *--sim* do nothing.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*1*
+	There is no GPU to show, or the topology cannot be read.
+
+*2*
+	A usage error, or a mask that a GPU cannot take.
+
+*3*
+	*--check* found no GPU that libkq can run on.
+
+# SEE ALSO
+
+*kqdispatch*(1), *kqhqd*(1), *kqlab*(1), *kqsim*(1)
