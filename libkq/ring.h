@@ -26,7 +26,7 @@ HOT_INLINE uint32_t ring_args_cost(const struct kq_queue *queue, uint32_t bytes)
 HOT_INLINE char *ring_take_args(struct kq_queue *queue, uint32_t bytes)
 {
 	uint32_t cost = ring_args_cost(queue, bytes);
-	uint32_t offset = cost == bytes ? queue->arena.next : 0;
+	uint32_t offset = bytes <= queue->arena.bytes - queue->arena.next ? queue->arena.next : 0;
 
 	queue->arena.next = offset + bytes;
 	queue->arena.free_bytes -= cost;
