@@ -112,6 +112,16 @@ HOT_INLINE uint32_t write_run(const struct kq_queue *queue, uint64_t first_slot,
 	return (uint32_t)(next - launches);
 }
 
+/* An unordered packet may finish before earlier ones, so its signal cannot stand for them. */
+static COLD void signal_each(const struct kq_queue *queue, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t slot = (queue->issued + i) & queue->slot_mask;
+
+		queue->packets[slot].signal = ring_arm_signal(queue, slot);
+	}
+}
+
 static bool send_batch(struct kq_queue *queue, struct kq_launch *const *launches, uint32_t count)
 {
 	uint64_t first = queue->issued & queue->slot_mask, second = (first + 1) & queue->slot_mask;
@@ -134,7 +144,10 @@ static bool send_batch(struct kq_queue *queue, struct kq_launch *const *launches
 	memcpy(&packet->body, &launches[0]->packet.body, sizeof(packet->body));
 	packet->signal = 0;
 	store_relaxed(&queue->slots[first].user, launches[0]);
-	store_relaxed(&queue->slots[first].covered, rest);
+	if (unlikely(!(launches[rest]->packet.header & AQL_IN_ORDER)))
+		signal_each(queue, rest);
+	else
+		store_relaxed(&queue->slots[first].covered, rest);
 	queue->packets[last].signal = ring_arm_signal(queue, last);
 	ring_publish(queue, packet, launches[0]->packet.header, queue->issued + count);
 	return true;
