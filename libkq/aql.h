@@ -15,6 +15,8 @@
 
 struct aql_packet {
 	uint32_t header; /* with the dimensions in its high half */
+	/* Each member fills it: from GCC 15 on, initialising a shorter one leaves the rest
+	 * undefined. */
 	union {
 		struct __attribute__((packed, aligned(4))) {
 			uint16_t group_items[3], reserved0;
@@ -24,10 +26,10 @@ struct aql_packet {
 		} dispatch;
 		struct __attribute__((packed, aligned(4))) {
 			uint32_t reserved;
-			uint64_t waits_for;
+			uint64_t waits_for, also_waits_for[4], reserved1;
 		} barrier;
 		struct {
-			uint32_t jump[4], words_left;
+			uint32_t jump[4], words_left, reserved[8];
 		} pm4;
 	} body;
 	uint64_t signal;
@@ -80,6 +82,9 @@ struct aql_save_header {
 
 _Static_assert(sizeof(struct aql_packet) == 64 && sizeof(struct aql_signal) == 64, "");
 _Static_assert(offsetof(struct aql_packet, body.dispatch.descriptor) == 32, "");
+#define AQL_BODY_BYTES(member) sizeof(((struct aql_packet *)0)->member)
+_Static_assert(AQL_BODY_BYTES(body.barrier) == AQL_BODY_BYTES(body), "");
+_Static_assert(AQL_BODY_BYTES(body.pm4) == AQL_BODY_BYTES(body), "");
 _Static_assert(offsetof(struct aql_queue, write_index) == 56, "");
 _Static_assert(offsetof(struct aql_queue, read_index) == 128, "");
 _Static_assert(offsetof(struct aql_queue, inactive_signal) == 192, "");
