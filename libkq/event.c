@@ -6,7 +6,7 @@
 #define EVENT_PAGE_BYTES (KFD_SIGNAL_EVENT_LIMIT * sizeof(uint64_t))
 /* An event is only a hint: a second waiter can miss it, and some queue errors raise none. */
 #define LONGEST_SLEEP_MS 50u
-/* How often a wait that does not sleep asks the driver about faults. */
+/* How often, at most, waits ask the driver about faults alone. */
 #define FAULT_CHECK_NS NS_PER_MS
 
 enum { MEMORY_FAULT, RESET, FAULT_KINDS };
@@ -114,6 +114,13 @@ static void note_fault(uint32_t event, uint32_t gpu_id, uint64_t address, const 
 	kqi_ioctl(AMDKFD_IOC_RESET_EVENT, &args);
 }
 
+/* Linux 6.1 does not say which GPU it reset, and never resumes the process on any of them. */
+static void note_reset_of_unknown_gpu(void)
+{
+	for (const struct kqi_gpu *gpu = kqi_process_first_gpu(); gpu; gpu = gpu->next)
+		note_fault(kqi_process->fault_events[RESET], gpu->gpu_id, 0, "a GPU was reset");
+}
+
 static int sleep_on(uint32_t event, uint32_t timeout_ms)
 {
 	struct kfd_event_data events[] = {
@@ -139,6 +146,9 @@ static int sleep_on(uint32_t event, uint32_t timeout_ms)
 			   memory_fault_cause(fault));
 	if (reset->gpu_id)
 		note_fault(events[RESET].event_id, reset->gpu_id, 0, "the GPU was reset");
+	if (!timeout_ms && args.wait_result == KFD_IOC_WAIT_RESULT_COMPLETE && !fault->gpu_id &&
+	    !reset->gpu_id)
+		note_reset_of_unknown_gpu();
 	return 0;
 }
 
@@ -153,14 +163,16 @@ static int check_faults_if_due(uint64_t now)
 static int pass_time(const struct kqi_wait *wait, uint64_t now, uint64_t waited)
 {
 	uint64_t left = wait->timeout_ns - waited;
+	/* A sleeper asks too, since Linux 6.1 does not say that a reset was what woke it. */
+	int err = waited < MIN(FAULT_CHECK_NS, wait->timeout_ns) ? 0 : check_faults_if_due(now);
 
-	if (waited >= wait->timeout_ns)
-		return check_faults_if_due(now);
+	if (err || waited >= wait->timeout_ns || load_relaxed(&wait->gpu->faulted))
+		return err;
 	if (waited >= wait->spin_ns)
 		return sleep_on(wait->event,
 				low32(MIN((left - 1) / NS_PER_MS + 1, LONGEST_SLEEP_MS)));
 	spin_pause();
-	return waited < FAULT_CHECK_NS ? 0 : check_faults_if_due(now);
+	return 0;
 }
 
 int kqi_event_wait(const struct kqi_wait *wait)

@@ -118,6 +118,16 @@ static int open_kfd(void)
 	return 0;
 }
 
+const struct kqi_gpu *kqi_process_first_gpu(void)
+{
+	const struct kqi_gpu *first;
+
+	pthread_mutex_lock(&kqi_process->lock);
+	first = gpus;
+	pthread_mutex_unlock(&kqi_process->lock);
+	return first;
+}
+
 struct kqi_gpu *kqi_process_find_gpu(uint32_t gpu_id)
 {
 	struct kqi_gpu *gpu = gpus;

@@ -54,6 +54,8 @@ void kqi_process_alert_queues(void);
 /* `nodes` is how many the topology has. */
 int kqi_process_acquire_gpu(const struct kq_device_info *info, bool exceptions, uint32_t nodes,
 			    struct kqi_gpu **gpu);
+/* The list grows only at its front, so it can be followed without the lock. */
+const struct kqi_gpu *kqi_process_first_gpu(void);
 /* Call it with the lock held. */
 struct kqi_gpu *kqi_process_find_gpu(uint32_t gpu_id);
 /* The doorbell for CREATE_QUEUE's `doorbell_offset`. */
