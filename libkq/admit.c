@@ -98,15 +98,16 @@ int kqi_queue_admit(struct kq_queue *queue, const struct kqi_need *need, const c
 	if (!err && need->runs_kernel)
 		err = prepare_for_kernel(queue, need, action);
 	err = err ?: make_room(queue, need, action);
-	if (observed)
-		queue->admitted_ns = kqi_sys_now_ns();
-	else if (!err && need->runs_kernel)
+	queue->admitted_ns = observed ? kqi_sys_now_ns() : 0;
+	if (!observed && !err && need->runs_kernel)
 		queue->ready_epoch = epoch;
 	return err;
 }
 
 void kqi_queue_report(struct kq_queue *queue, struct kqi_news news)
 {
+	if (!queue->admitted_ns)
+		return; /* an observer that has come since missed its start */
 	news.queue = queue;
 	news.ticket = queue->issued;
 	news.begin_ns = queue->admitted_ns;

@@ -53,7 +53,7 @@ struct kq_queue {
 		uint32_t bytes, next, free_bytes;
 	} arena;
 	uint64_t modules_flushed;
-	uint64_t admitted_ns; /* kept only for an observer */
+	uint64_t admitted_ns; /* 0 if nobody was observing then */
 	struct kq_buffer *staging;
 
 	pthread_mutex_t settings_lock;
