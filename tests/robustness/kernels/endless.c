@@ -1,0 +1,5 @@
+__attribute__((amdgpu_kernel, visibility("protected"))) void endless(void)
+{
+	for (;;)
+		__builtin_amdgcn_s_sleep(127);
+}
