@@ -1,1 +1,11 @@
-executable('placement', 'placement.c', c_args: strict_args, dependencies: kq_shared_dep)
+example_kernels = static_library('example-kernels', custom_target('example-kernels',
+  input: 'kernels/examples.cl',
+  output: 'example_kernels.c',
+  depend_files: '../include/kq_kernel.h',
+  command: embed_kernels + ['example_kernels', '@INPUT@', '@OUTPUT@',
+                            '-I' + meson.project_source_root() / 'include']))
+
+foreach name : ['copy_engine', 'placement', 'profile_batch', 'records', 'replay', 'vector_add']
+  programs += executable(name, name + '.c',
+    c_args: strict_args, link_with: example_kernels, dependencies: kq_shared_dep)
+endforeach

@@ -9,6 +9,14 @@ if gpu_clang == ''
   gpu_clang = search.stdout().strip()
 endif
 gpu_targets = run_command(find_program('gpu-targets'), gpu_clang, check: true).stdout().split()
+foreach target : get_option('gpu_targets')
+  if target not in gpu_targets
+    error('gpu_targets: @0@ is not one of @1@'.format(target, ' '.join(gpu_targets)))
+  endif
+endforeach
+if get_option('gpu_targets').length() > 0
+  gpu_targets = get_option('gpu_targets')
+endif
 summary({'Kernel compiler': gpu_clang, 'Kernels for': ' '.join(gpu_targets)})
 
 # + [target, source, output, flags...]: one code object.

@@ -6,6 +6,12 @@
 #include <string.h>
 
 static const char *skip_reason;
+static int exit_on_failure;
+
+void check_exit_on_failure(void)
+{
+	exit_on_failure = 1;
+}
 
 void check_pass(void)
 {
@@ -21,6 +27,8 @@ void check_fail(const char *file, int line, const char *format, ...)
 	vfprintf(stderr, format, args);
 	fputc('\n', stderr);
 	va_end(args);
+	if (exit_on_failure)
+		_Exit(1);
 	CU_assertImplementation(CU_FALSE, line, format, file, "", CU_TRUE);
 	abort(); /* a fatal assertion jumps out of the case */
 }

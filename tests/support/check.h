@@ -36,6 +36,8 @@ _Noreturn void check_fail(const char *file, int line, const char *format, ...)
 void check_contains(const char *file, int line, const char *text, const char *part);
 /* Marks the running case as skipped; the case should then return. */
 void check_skip(const char *reason);
+/* For a forked child, which must not go on to the next case. */
+void check_exit_on_failure(void);
 /* A seeded generator for property tests (SplitMix64). */
 uint64_t check_random(uint64_t *state);
 

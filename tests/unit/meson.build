@@ -1,0 +1,33 @@
+# These use kq.h alone and run on whatever /dev/kfd is there: kqsim here, Linux's driver in tests/vm.
+unit_kernels = custom_target('unit-kernels',
+  input: 'kernels/unit.cl',
+  output: 'unit_kernels.c',
+  depend_files: '../../include/kq_kernel.h',
+  # -w: clang 22 wrongly warns of any OpenCL kernel's local array.
+  command: embed_kernels + ['unit_kernels', '@INPUT@', '@OUTPUT@', '-w',
+                            '-I' + meson.project_source_root() / 'include'])
+fixture = static_library('fixture', 'fixture.c', unit_kernels,
+  dependencies: [check_dep, kq_shared_dep])
+
+machines = [
+  ['--gpu', 'mi300x'],
+  ['--gpu', 'mi300x-cpx', '--quirk', 'small-bar'],
+  ['--gpu', 'mi210', '--sched-policy', '2'],
+  ['--gpu', 'mi210', '--linux', '6.1', '--quirk', 'small-bar'],
+  ['--gpu', 'mi50', '--linux', '6.1', '--quirk', 'no-cwsr'],
+  ['--gpu', 'rx6600xt', '--quirk', 'small-bar'],
+  ['--gpu', 'rx7900xtx'],
+  ['--gpu', 'rx7900xtx', '--linux', '6.1', '--quirk', 'small-bar'],
+  ['--gpu', 'rx9070xt'],
+]
+
+unit_tests = []
+foreach name : ['checkpoint', 'device', 'dispatch', 'memory', 'probe', 'profile', 'queue']
+  program = executable('test_' + name, 'test_' + name + '.c',
+    link_with: fixture, dependencies: [check_dep, kq_shared_dep])
+  unit_tests += program
+  foreach machine : machines
+    test(' '.join(['libkq', name] + machine), kqsim, args: machine + ['--', program],
+         kwargs: tap_test, suite: 'quick')
+  endforeach
+endforeach

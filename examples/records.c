@@ -1,0 +1,30 @@
+/* Your own kernel notes where and when each work-group ran. */
+#include "example.h"
+
+#define GROUPS 8
+
+int main(void)
+{
+	struct example gpu = example_open();
+	struct kq_buffer *buffer =
+		example_buffer(&gpu, "records", GROUPS * KQ_RECORD_BYTES, KQ_MEM_HOST);
+	uint64_t address = kq_buffer_gpu_addr(buffer);
+	char *records;
+
+	TRY(kq_queue_dispatch(gpu.queue, example_kernel(&gpu, "where_am_i"),
+			      KQ_OPTS(kq_dispatch_opts, .grid_items = { GROUPS * 64 },
+				      .group_items = { 64 }, .args = &address,
+				      .args_bytes = sizeof(address)),
+			      NULL));
+	TRY(kq_queue_drain(gpu.queue, TIMEOUT_NS));
+	TRY(kq_buffer_get_cpu_pointer(buffer, (void **)&records));
+	for (unsigned group = 0; group < GROUPS; group++) {
+		struct kq_record at = { .size = sizeof(at) };
+
+		TRY(kq_record_decode(gpu.device, records + group * KQ_RECORD_BYTES, &at));
+		printf("group %u: XCC %u, SE %u, CU %u, from pipe %u HQD %u, at tick %" PRIu64 "\n",
+		       group, at.xcc, at.se, at.cu, at.pipe, at.hqd, at.ticks);
+	}
+	TRY(kq_close(gpu.context));
+	return 0;
+}
