@@ -10,3 +10,6 @@ subdir('vm')
 subdir('bench')
 subdir('fuzz')
 subdir('robustness')
+
+test('lint', files('../scripts/lint'), env: {'BUILD_DIR': meson.project_build_root()},
+     suite: 'slow', timeout: 1200, priority: 100)

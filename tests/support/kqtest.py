@@ -24,7 +24,7 @@ def on_sim(*command, gpu="mi300x", options=()):
 def captures():
     """The directory of captures from real machines; skips the test where there is none."""
     if not os.environ.get("KQ_CAPTURES"):
-        missing("KQ_CAPTURES is not set")
+        raise unittest.SkipTest("KQ_CAPTURES is not set")
     return Path(os.environ["KQ_CAPTURES"])
 
 
