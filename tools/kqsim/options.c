@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define DEFAULT_HOST_GIB 128
+#define DEFAULT_PREEMPTION_TIMEOUT_NS (9 * SECOND_NS)
 #define MAX_HOST_GIB 65536
 #define MAX_QUEUE_ID 1023
 #define MAX_ERRNO 255
@@ -20,7 +21,8 @@ static const char help[] =
 	"  --topology DIR         add the GPUs of a saved /sys/class/kfd/kfd/topology\n"
 	"  --linux 6.1|6.12       the driver to behave as (default: 6.12)\n"
 	"  --sched-policy 0|1|2   its sched_policy parameter (default: 0)\n"
-	"  --module-param NAME=N  hws_max_conc_proc or enforce_isolation; repeat it for both\n"
+	"  --module-param NAME=N  set hws_max_conc_proc, enforce_isolation or\n"
+	"                         queue_preemption_timeout_ms; repeat it for several\n"
 	"  --host-memory GIB      the machine's memory (default: 128)\n"
 	"  --log FILE             write a line for each ioctl\n"
 	"  --fail NAME:ERRNO[:N]  fail that ioctl, or OPEN or MMAP: always, or only the Nth time\n"
@@ -187,9 +189,12 @@ static void set_parameter(struct config *config, const char *text)
 			(uint32_t)number_in("hws_max_conc_proc", value, 1, GPU_MAX_VMIDS);
 	else if ((value = value_of(text, "enforce_isolation=")))
 		config->enforce_isolation = number_in("enforce_isolation", value, 0, 1);
+	else if ((value = value_of(text, "queue_preemption_timeout_ms=")))
+		config->gpu_quirks.preemption_timeout_ns =
+			number_in("queue_preemption_timeout_ms", value, 1, INT32_MAX) * MS_NS;
 	else
-		quit(EXIT_USAGE,
-		     "--module-param '%s': give hws_max_conc_proc=N or enforce_isolation=1", text);
+		quit(EXIT_USAGE, "--module-param '%s': give NAME=N, with a name from kqsim --help",
+		     text);
 }
 
 enum option_id {
@@ -271,6 +276,7 @@ void options_parse(struct options *options, int argc, char **argv)
 	struct config *config = &options->config;
 
 	config->linux_version = LINUX_6_12;
+	config->gpu_quirks.preemption_timeout_ns = DEFAULT_PREEMPTION_TIMEOUT_NS;
 	config->host_memory_bytes = DEFAULT_HOST_GIB * GIB;
 	for (int id, at = optind; (id = getopt_long(argc, argv, "+:h", known, NULL)) != -1;
 	     at = optind)

@@ -59,7 +59,7 @@ int space_map(struct binding *binding, struct buffer *buffer, uint64_t va, uint6
 	if (!tsearch(mapping, &binding->mappings, compare_intervals))
 		quit(EXIT_FAILED, "out of memory");
 	if (buffer)
-		LIST_INSERT_HEAD(&buffer->mappings, mapping, in_buffer);
+		buffer->mappings++;
 	return 0;
 }
 
@@ -68,7 +68,7 @@ static void free_mapping(void *item)
 	struct mapping *mapping = item;
 
 	if (mapping->buffer)
-		LIST_REMOVE(mapping, in_buffer);
+		mapping->buffer->mappings--;
 	mapping->binding->last_found = NULL;
 	free(mapping);
 }

@@ -213,7 +213,7 @@ KFD_IOCTL(free_memory)
 		return -EINVAL;
 	if (args->handle == process->events.page_handle)
 		return -EPERM;
-	if (!LIST_EMPTY(&buffer->mappings))
+	if (buffer->mappings)
 		return -EBUSY;
 	if (buffer->kind == BUFFER_USER)
 		unshare_user_memory(call, buffer);
@@ -222,14 +222,18 @@ KFD_IOCTL(free_memory)
 	return 0;
 }
 
-static struct mapping *mapping_on(const struct buffer *buffer, const struct binding *binding)
+/* An AQL_QUEUE_MEM buffer is mapped twice in a row. Linux takes the upper copy first. */
+static uint64_t copies_of(const struct buffer *buffer)
 {
-	struct mapping *mapping;
+	return buffer->flags & FLAG(AQL_QUEUE_MEM) ? 2 : 1;
+}
 
-	LIST_FOREACH(mapping, &buffer->mappings, in_buffer)
-		if (mapping->binding == binding)
-			return mapping;
-	return NULL;
+static struct mapping *find_copy(const struct buffer *buffer, struct binding *binding,
+				 uint64_t copy)
+{
+	struct mapping *mapping = space_find(binding, buffer->va + copy * buffer->pages.bytes);
+
+	return mapping && mapping->buffer == buffer ? mapping : NULL;
 }
 
 static int map_on(struct buffer *buffer, struct binding *binding)
@@ -237,32 +241,33 @@ static int map_on(struct buffer *buffer, struct binding *binding)
 	const struct node *home = buffer->owner->node;
 	uint64_t bytes = buffer->pages.bytes;
 	bool on_card = buffer->kind != BUFFER_GTT && buffer->kind != BUFFER_USER;
+	int error = 0;
 
 	if (!binding->render)
 		return -ENODEV;
-	if (mapping_on(buffer, binding))
-		return 0;
 	if (!buffer->va || (on_card && home != binding->node && home->config->small_bar))
 		return -EINVAL;
-	return space_map(binding, buffer, buffer->va, bytes)
-		       ?: (buffer->flags & FLAG(AQL_QUEUE_MEM)
-				   ? space_map(binding, buffer, buffer->va + bytes, bytes)
-				   : 0);
+	for (uint64_t copy = copies_of(buffer); !error && copy--;)
+		if (!find_copy(buffer, binding, copy))
+			error = space_map(binding, buffer, buffer->va + copy * bytes, bytes);
+	return error;
 }
 
 static int unmap_from(struct buffer *buffer, struct binding *binding)
 {
-	struct mapping *mapping = mapping_on(buffer, binding);
+	struct mapping *copies[2] = { 0 };
+	uint32_t queue_uses = 0;
 
-	if (!mapping)
-		return -EINVAL;
-	for (struct mapping *each = mapping; each; each = LIST_NEXT(each, in_buffer))
-		if (each->binding == binding && each->queue_uses)
-			return -EBUSY;
-	do
-		space_unmap(mapping);
-	while ((mapping = mapping_on(buffer, binding)));
-	return 0;
+	for (uint64_t i = 0; i < copies_of(buffer); i++) {
+		copies[i] = find_copy(buffer, binding, i);
+		queue_uses += copies[i] ? copies[i]->queue_uses : 0;
+	}
+	if (queue_uses)
+		return -EBUSY;
+	for (size_t i = 0; i < LENGTH(copies); i++)
+		if (copies[i])
+			space_unmap(copies[i]);
+	return copies[0] || copies[1] ? 0 : -EINVAL;
 }
 
 /* MAP and UNMAP have the same argument. */

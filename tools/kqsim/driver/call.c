@@ -65,17 +65,30 @@ void call_unshare(struct call *call, struct range range)
 		   call->file->process->memory);
 }
 
+static void set_write(struct call *call, int slot, struct range to, const void *data)
+{
+	call->written[slot] = memcpy(allocate(to.bytes, 1), data, to.bytes);
+	call->reply.writes[slot] = to;
+}
+
 void call_write(struct call *call, uint64_t address, const void *data, uint64_t bytes)
 {
-	int slot = 0;
+	int slot = 1;
 
-	if (!bytes)
-		return;
 	while (slot < MAX_WRITES && call->written[slot])
 		slot++;
 	assert(slot < MAX_WRITES);
-	call->written[slot] = memcpy(allocate(bytes, 1), data, bytes);
-	call->reply.writes[slot] = (struct range){ address, bytes };
+	if (bytes)
+		set_write(call, slot, (struct range){ address, bytes }, data);
+}
+
+/* It goes first: Linux copies it back even if a pointer in it is bad. */
+void call_return_argument(struct call *call)
+{
+	struct range to = { call->request.address,
+			    smaller(call->request.bytes, sizeof(call->argument)) };
+
+	set_write(call, 0, to, call->argument);
 }
 
 void call_note(struct call *call, const char *format, ...)

@@ -46,6 +46,7 @@ int call_share(struct call *call, struct range range);
 void call_unshare(struct call *call, struct range range);
 /* Has the data copied to the process with the answer. */
 void call_write(struct call *call, uint64_t address, const void *data, uint64_t bytes);
+void call_return_argument(struct call *call);
 void call_note(struct call *call, const char *format, ...) PRINTF(2);
 void call_reply(struct call *call, int answer);
 void call_clear(struct call *call);

@@ -5,7 +5,6 @@
 #define KFD_DEVICE "/sys/devices/virtual/kfd/kfd"
 #define PCI_CLASS_DISPLAY 0x030000
 #define PCI_CLASS_OTHER_DISPLAY 0x038000
-#define PREEMPTION_TIMEOUT_MS 9000
 #define KERNEL_MEMORY_SHARE 32 /* a 32nd of the host's memory is in use from the start */
 
 /* What the files of a node's PCI device are called. A partition shares its card's address. */
@@ -123,7 +122,8 @@ static void describe_modules(struct place modules, const struct machine *machine
 	tree_text(parameters, "hws_max_conc_proc", "%d\n",
 		  (int)machine->config->max_processes ?: -1);
 	tree_text(parameters, "max_num_of_queues_per_device", "%u\n", MAX_NODE_QUEUES);
-	tree_text(parameters, "queue_preemption_timeout_ms", "%u\n", PREEMPTION_TIMEOUT_MS);
+	tree_text(parameters, "queue_preemption_timeout_ms", "%lu\n",
+		  machine->config->gpu_quirks.preemption_timeout_ns / MS_NS);
 	tree_text(parameters, "no_system_mem_limit", "N\n");
 	tree_text(parameters, "noretry", "-1\n");
 	tree_text(parameters, "num_kcq", "-1\n");

@@ -127,8 +127,7 @@ static int run(struct call *call, const struct ioctl *ioctl)
 	if (result == CALL_PENDING)
 		return result;
 	if (_IOC_DIR(ioctl->command) & _IOC_READ)
-		call_write(call, call->request.address, call->argument,
-			   smaller(call->request.bytes, sizeof(call->argument)));
+		call_return_argument(call);
 	return result ?: call->injected_error;
 }
 

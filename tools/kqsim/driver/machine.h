@@ -141,7 +141,7 @@ struct buffer {
 	uint32_t flags;
 	uint64_t va;
 	struct pages pages;
-	LIST_HEAD(, mapping) mappings;
+	uint32_t mappings;
 	LIST_ENTRY(buffer) in_process; /* user buffers only */
 };
 
@@ -150,7 +150,6 @@ struct mapping {
 	struct buffer *buffer;	   /* NULL for a range that the driver keeps for itself */
 	struct binding *binding;
 	uint32_t queue_uses;
-	LIST_ENTRY(mapping) in_buffer;
 };
 
 /* The numbers are those of sysfs. */

@@ -211,6 +211,8 @@ KFD_IOCTL(create_queue)
 	args->doorbell_offset = kfd_offset(KFD_MAP_DOORBELLS, args->gpu_id) |
 				queue->mqd.doorbell_id * DOORBELL_WORD_BYTES;
 	call_note(call, " queue_id=%u doorbell=%u", queue->id, queue->mqd.doorbell_id);
+	if (process->machine->config->policy == POLICY_NO_HWS && queue->kind == QUEUE_COMPUTE)
+		call_note(call, " pipe=%u hqd=%u", queue->slot.pipe, queue->slot.hqd);
 	return 0;
 }
 

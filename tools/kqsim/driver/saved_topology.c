@@ -24,6 +24,7 @@
 struct field {
 	const char *name;
 	uint64_t *value;
+	bool seen;
 };
 
 struct saved_file {
@@ -58,9 +59,14 @@ static bool load(struct saved_file *file, const char *nodes, const char *node, c
 	return true;
 }
 
-static void read_value(const struct saved_file *file, const struct field *field, char **rest)
+static void read_value(const struct saved_file *file, struct field *field, char **rest)
 {
 	const char *value = strtok_r(NULL, BLANKS, rest);
+
+	if (field->seen)
+		quit(EXIT_FAILED, "%s: %s appears twice: keep one node to a file", file->path,
+		     field->name);
+	field->seen = true;
 
 	if (!value || !parse_number(value, field->value) || strtok_r(NULL, BLANKS, rest))
 		quit(EXIT_FAILED, "%s: %s is not followed by one number: save the file again",
@@ -68,7 +74,7 @@ static void read_value(const struct saved_file *file, const struct field *field,
 }
 
 /* Lines that name no field, such as a shell prompt or a newer property, are passed over. */
-static void read_fields(struct saved_file *file, const struct field *fields, size_t count)
+static void read_fields(struct saved_file *file, struct field *fields, size_t count)
 {
 	char *lines, *words;
 
@@ -97,8 +103,8 @@ static void read_gpu_id(struct saved_file *file, uint64_t *gpu_id)
 /* Returns false for a CPU. */
 static bool read_properties(struct saved_file *file, struct properties *p)
 {
-	const struct field fields[] = {
-#define X(name) { #name, &p->name },
+	struct field fields[] = {
+#define X(name) { #name, &p->name, false },
 		NODE_PROPERTIES(X)
 #undef X
 	};
@@ -124,8 +130,8 @@ static void add_node(struct config *config, const char *nodes, const char *numbe
 	static struct saved_file file;
 	struct node_config node = { .vram_bytes = DEFAULT_VRAM_BYTES };
 	uint64_t heap = 0;
-	const struct field bank[] = { { "heap_type", &heap },
-				      { "size_in_bytes", &node.vram_bytes } };
+	struct field bank[] = { { "heap_type", &heap, false },
+				{ "size_in_bytes", &node.vram_bytes, false } };
 
 	if (!load(&file, nodes, number, "properties"))
 		quit(EXIT_FAILED, "%s is missing: save each node's properties", file.path);

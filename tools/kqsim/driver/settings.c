@@ -3,7 +3,6 @@
 
 #define APERTURE_BYTES (UINT64_C(1) << 32)
 #define TRAP_HANDLER_BYTES (2 * PAGE_BYTES)
-#define TRAP_HANDLER_6_1 (2 * PAGE_BYTES)
 #define TRAP_HANDLER_6_12 (GPU_ADDRESS_END - 4 * MIB - 0x10000)
 #define FIRST_ADDRESS_6_1 0x4000
 #define FIRST_ADDRESS_6_12 0x10000
@@ -44,9 +43,10 @@ KFD_IOCTL(acquire_vm)
 	binding->render = file;
 	binding->hardware = gpu_process_create(binding->node->gpu, binding);
 	binding->node->users++;
-	return space_map(binding, NULL,
-			 is_6_12(process->machine) ? TRAP_HANDLER_6_12 : TRAP_HANDLER_6_1,
-			 TRAP_HANDLER_BYTES);
+	/* The driver's own pages: its trap handler and, in 6.1, a command buffer. */
+	return is_6_12(process->machine)
+		       ? space_map(binding, NULL, TRAP_HANDLER_6_12, TRAP_HANDLER_BYTES)
+		       : space_map(binding, NULL, PAGE_BYTES, FIRST_ADDRESS_6_1 - PAGE_BYTES);
 }
 
 static uint32_t fill_apertures(const struct machine *machine,

@@ -25,8 +25,6 @@ struct area {
 /* Finds the first mapping that overlaps the range. */
 static bool find_area(uint64_t start, uint64_t end, int memory, struct area *area)
 {
-	/* Being larger than a page, this also keeps our frames off a caller's buffer on the stack.
-	 */
 	char line[2 * PATH_MAX], mode[5];
 	FILE *maps = fopen("/proc/self/maps", "re");
 	unsigned long low, high, offset, inode;
@@ -112,7 +110,7 @@ static void move_out(const struct area *area, int memory)
 	syscall(SYS_mremap, copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, area->start);
 }
 
-int user_memory_share(struct range range, int memory)
+__attribute__((noinline)) static int share(struct range range, int memory)
 {
 	uint64_t end = range.address + range.bytes;
 	struct area area = { .end = range.address };
@@ -128,7 +126,7 @@ int user_memory_share(struct range range, int memory)
 	return error;
 }
 
-void user_memory_unshare(struct range range, int memory)
+__attribute__((noinline)) static int unshare_range(struct range range, int memory)
 {
 	uint64_t end = range.address + range.bytes;
 	struct area area = { .end = range.address };
@@ -137,4 +135,24 @@ void user_memory_unshare(struct range range, int memory)
 		if (area.moved)
 			move_out(&area, memory);
 	discard(&(struct area){ .start = range.address, .end = end }, memory);
+	return 0;
+}
+
+/* The pages may be the caller's stack, and what is written to one while it moves is lost. */
+static int well_below_caller(int (*move)(struct range, int), struct range range, int memory)
+{
+	volatile char gap[2 * PAGE_BYTES];
+
+	gap[0] = 0;
+	return move(range, memory) + gap[0];
+}
+
+int user_memory_share(struct range range, int memory)
+{
+	return well_below_caller(share, range, memory);
+}
+
+void user_memory_unshare(struct range range, int memory)
+{
+	well_below_caller(unshare_range, range, memory);
 }
