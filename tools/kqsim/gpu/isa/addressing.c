@@ -10,13 +10,6 @@
 #define BUFFER_INDEX_STRIDE (32 + 21), 2
 #define BUFFER_ADD_LANE (32 + 23), 1
 
-static uint64_t lane_part(const struct wave *wave, const struct addressing *how, unsigned lane)
-{
-	if (!is_per_lane(&how->lane))
-		return 0;
-	return get_lane(row_of(wave, &how->lane), lane, how->lane.dwords == 2);
-}
-
 static struct location in_scratch(const struct wave *wave, unsigned lane, uint64_t offset)
 {
 	return (struct location){ IN_SCRATCH, sgpr_pair(wave, REG_FLAT_SCRATCH) + 4 * lane,
@@ -71,7 +64,7 @@ void isa_locate(const struct wave *wave, const struct addressing *how, unsigned 
 
 	switch (how->segment) {
 	case SEG_GLOBAL:
-		*location = (struct location){ .address = base + per_lane + extended };
+		*location = (struct location){ .address = global_address(wave, how, lane) };
 		break;
 	case SEG_FLAT:
 		*location = in_flat(wave, lane, per_lane, extended);

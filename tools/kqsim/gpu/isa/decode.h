@@ -29,6 +29,8 @@ bool isa_bind_vector(struct decoding *decoding, struct instruction *inst);
 bool isa_bind_swap(struct decoding *decoding, struct instruction *inst);
 bool isa_bind_memory(struct decoding *decoding, struct instruction *inst);
 
+/* Takes clamp, mul and div; false if the operation cannot honour them. */
+bool isa_take_output_modifiers(struct statement *statement, struct instruction *inst);
 /* Takes the DPP modifiers, if there are any. */
 void isa_take_dpp(struct statement *statement, struct vector_modifiers *vector);
 /* For "global_load_dword" and the like: notes the segment, and leaves "load_dword". */

@@ -94,12 +94,16 @@ enum operation_flag {
 	MIXED = 1 << 5,	      /* op_sel_hi makes a source a half */
 	HIGH_HALF = 1 << 6,   /* the result, or a load's or store's data, is in bits 16 to 31 */
 	LOW_HALF = 1 << 7,    /* a load that fills bits 0 to 15 only */
-	SIGNED = 1 << 8,      /* a load that extends the sign; a dot product whose neg_lo says so */
+	SIGNED = 1 << 8,      /* a load that extends the sign */
 	PAIRED = 1 << 9,      /* LDS access at two offsets, counted in elements */
 	STRIDE_64 = 1 << 10,  /* ... or in 64 elements */
 	STORES = 1 << 11,
 	TWO_VALUES = 1 << 12, /* an atomic with a second operand */
+	DOT = 1 << 13,	      /* a dot product, which applies its packed modifiers itself */
 };
+
+/* Where each of those modifiers, with its bit for each source, lies in the immediate. */
+enum { DOT_NEG_LO = 0, DOT_NEG_HI = 4, DOT_OP_SEL = 8, DOT_OP_SEL_HI = 12 };
 
 struct operation {
 	const char *names; /* every family's mnemonic for it, separated by spaces */

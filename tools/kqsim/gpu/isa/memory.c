@@ -114,32 +114,6 @@ static inline void *reach(struct wave *wave, const struct location *location, ui
 	return host;
 }
 
-#define MOVE_ONE(type)                                                                             \
-	do {                                                                                       \
-		type value;                                                                        \
-                                                                                                   \
-		if (access == ISA_WRITE) {                                                         \
-			memcpy(&value, data, sizeof(value));                                       \
-			__atomic_store_n((type *)host, value, __ATOMIC_RELEASE);                   \
-		} else {                                                                           \
-			value = __atomic_load_n((type *)host, __ATOMIC_ACQUIRE);                   \
-			memcpy(data, &value, sizeof(value));                                       \
-		}                                                                                  \
-		return sizeof(value);                                                              \
-	} while (0)
-
-/* Moves the largest aligned unit in one access, so that a CPU never sees it torn. */
-static inline size_t move_unit(void *host, void *data, size_t bytes, enum isa_access access)
-{
-	if (bytes >= 8 && (uintptr_t)host % 8 == 0)
-		MOVE_ONE(uint64_t);
-	if (bytes >= 4 && (uintptr_t)host % 4 == 0)
-		MOVE_ONE(uint32_t);
-	if (bytes >= 2 && (uintptr_t)host % 2 == 0)
-		MOVE_ONE(uint16_t);
-	MOVE_ONE(uint8_t);
-}
-
 bool isa_transfer(struct wave *wave, const struct location *location, void *data, size_t bytes,
 		  enum isa_access access)
 {
@@ -149,8 +123,7 @@ bool isa_transfer(struct wave *wave, const struct location *location, void *data
 
 		if (!host)
 			return false;
-		for (size_t at = 0; at < piece;)
-			at += move_unit(host + at, (char *)data + done + at, piece - at, access);
+		move_bytes(host, (char *)data + done, piece, access);
 		done += piece;
 	}
 	return true;

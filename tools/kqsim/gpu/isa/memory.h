@@ -19,6 +19,53 @@ struct location {
 	uint32_t stride;  /* between a lane's dwords */
 };
 
+#define MOVE_ONE(type)                                                                             \
+	do {                                                                                       \
+		type value;                                                                        \
+                                                                                                   \
+		if (access == ISA_WRITE) {                                                         \
+			memcpy(&value, data, sizeof(value));                                       \
+			__atomic_store_n((type *)host, value, __ATOMIC_RELEASE);                   \
+		} else {                                                                           \
+			value = __atomic_load_n((type *)host, __ATOMIC_ACQUIRE);                   \
+			memcpy(data, &value, sizeof(value));                                       \
+		}                                                                                  \
+		return sizeof(value);                                                              \
+	} while (0)
+
+/* Moves the largest aligned unit in one access, so that a CPU never sees it torn. */
+static inline size_t move_unit(void *host, void *data, size_t bytes, enum isa_access access)
+{
+	if (bytes >= 8 && (uintptr_t)host % 8 == 0)
+		MOVE_ONE(uint64_t);
+	if (bytes >= 4 && (uintptr_t)host % 4 == 0)
+		MOVE_ONE(uint32_t);
+	if (bytes >= 2 && (uintptr_t)host % 2 == 0)
+		MOVE_ONE(uint16_t);
+	MOVE_ONE(uint8_t);
+}
+
+static inline void move_bytes(char *host, char *data, size_t bytes, enum isa_access access)
+{
+	for (size_t at = 0; at < bytes;)
+		at += move_unit(host + at, data + at, bytes - at, access);
+}
+
+static inline uint64_t lane_part(const struct wave *wave, const struct addressing *how,
+				 unsigned lane)
+{
+	if (!is_per_lane(&how->lane))
+		return 0;
+	return get_lane(row_of(wave, &how->lane), lane, how->lane.dwords == 2);
+}
+
+static inline uint64_t global_address(const struct wave *wave, const struct addressing *how,
+				      unsigned lane)
+{
+	return read_scalar(wave, &how->base) + lane_part(wave, how, lane) +
+	       (uint64_t)how->offset[0];
+}
+
 /* addressing.c */
 void isa_locate(const struct wave *wave, const struct addressing *how, unsigned lane,
 		int32_t offset, struct location *location);

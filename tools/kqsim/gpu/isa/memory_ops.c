@@ -39,41 +39,87 @@ static void load_scalar(struct wave *wave, const struct instruction *inst)
 	memcpy(&wave->sgpr[inst->dst.reg], data, dwords_of(operation) * sizeof(data[0]));
 }
 
-static bool load_lane(struct wave *wave, const struct instruction *inst, unsigned lane)
+/* Most accesses are global and near the one before, and need no more than this. */
+static inline char *in_latest_span(const struct wave *wave, const struct instruction *inst,
+				   unsigned lane, enum isa_access access)
+{
+	const struct addressing *how = &inst->memory;
+	const struct isa_span *span = &wave->group->space->spans[access][0];
+
+	if (how->segment != SEG_GLOBAL)
+		return NULL;
+
+	uint64_t at = global_address(wave, how, lane) - span->address;
+
+	return at < span->bytes && span->bytes - at >= inst->operation->bytes
+		       ? (char *)span->host + at
+		       : NULL;
+}
+
+static bool transfer_parts(struct wave *wave, const struct instruction *inst, unsigned lane,
+			   uint32_t *data, enum isa_access access)
 {
 	const struct operation *operation = inst->operation;
-	uint32_t data[MAX_LANE_DWORDS] = { 0 }, *dst = row_of(wave, &inst->dst) + lane;
-	unsigned dwords = dwords_of(operation), parts = parts_of(operation);
-	struct location from;
+	struct location location;
 
-	for (unsigned part = 0; part < parts; part++) {
-		isa_locate(wave, &inst->memory, lane, inst->memory.offset[part], &from);
-		if (!isa_transfer(wave, &from, data + part * dwords, operation->bytes, ISA_READ))
+	for (unsigned part = 0; part < parts_of(operation); part++) {
+		isa_locate(wave, &inst->memory, lane, inst->memory.offset[part], &location);
+		if (!isa_transfer(wave, &location, data + part * dwords_of(operation),
+				  operation->bytes, access))
 			return false;
 	}
-	if (operation->bytes < 4)
-		data[0] = widen(operation, data[0], *dst);
-	for (unsigned i = 0; i < parts * dwords; i++)
-		dst[i * MAX_LANES] = data[i];
 	return true;
 }
 
-static bool store_lane(struct wave *wave, const struct instruction *inst, unsigned lane)
+static inline bool transfer_lane(struct wave *wave, const struct instruction *inst, unsigned lane,
+				 uint32_t *data, enum isa_access access)
+{
+	char *host = in_latest_span(wave, inst, lane, access);
+
+	if (!host)
+		return transfer_parts(wave, inst, lane, data, access);
+	move_bytes(host, (char *)data, inst->operation->bytes, access);
+	return true;
+}
+
+static void load_vector(struct wave *wave, const struct instruction *inst)
 {
 	const struct operation *operation = inst->operation;
-	uint32_t data[MAX_LANE_DWORDS] = { 0 };
-	struct location to;
+	uint32_t *rows = row_of(wave, &inst->dst);
+	unsigned dwords = parts_of(operation) * dwords_of(operation);
 
-	for (unsigned part = 0; part < parts_of(operation); part++) {
-		for (unsigned i = 0; i < dwords_of(operation); i++)
-			data[i] = row_of(wave, &inst->src[part])[i * MAX_LANES + lane];
-		if (operation->flags & HIGH_HALF)
-			data[0] >>= 16;
-		isa_locate(wave, &inst->memory, lane, inst->memory.offset[part], &to);
-		if (!isa_transfer(wave, &to, data, operation->bytes, ISA_WRITE))
-			return false;
+	for (uint64_t left = active_lanes(wave); left;) {
+		uint32_t data[MAX_LANE_DWORDS] = { 0 };
+		unsigned lane = take_lane(&left);
+
+		if (!transfer_lane(wave, inst, lane, data, ISA_READ))
+			return;
+		if (operation->bytes < 4)
+			data[0] = widen(operation, data[0], rows[lane]);
+		for (unsigned i = 0; i < dwords; i++)
+			rows[i * MAX_LANES + lane] = data[i];
 	}
-	return true;
+}
+
+static void store(struct wave *wave, const struct instruction *inst)
+{
+	const struct operation *operation = inst->operation;
+	unsigned each = dwords_of(operation), dwords = parts_of(operation) * each;
+	unsigned shift = operation->flags & HIGH_HALF ? 16 : 0;
+	const uint32_t *rows[MAX_LANE_DWORDS];
+	uint32_t data[MAX_LANE_DWORDS] = { 0 };
+
+	for (unsigned i = 0; i < dwords; i++)
+		rows[i] =
+			row_of(wave, &inst->src[i >= each]) + (i < each ? i : i - each) * MAX_LANES;
+	for (uint64_t left = active_lanes(wave); left;) {
+		unsigned lane = take_lane(&left);
+
+		for (unsigned i = 0; i < dwords; i++)
+			data[i] = rows[i][lane] >> shift;
+		if (!transfer_lane(wave, inst, lane, data, ISA_WRITE))
+			return;
+	}
 }
 
 static bool update_lane(struct wave *wave, const struct instruction *inst, unsigned lane)
@@ -92,17 +138,12 @@ static bool update_lane(struct wave *wave, const struct instruction *inst, unsig
 	return true;
 }
 
-#define FOR_ACTIVE_LANES(name, for_one_lane)                                                       \
-	static void name(struct wave *wave, const struct instruction *inst)                        \
-	{                                                                                          \
-		for (uint64_t left = active_lanes(wave); left;)                                    \
-			if (!for_one_lane(wave, inst, take_lane(&left)))                           \
-				return;                                                            \
-	}
-
-FOR_ACTIVE_LANES(load_vector, load_lane)
-FOR_ACTIVE_LANES(store, store_lane)
-FOR_ACTIVE_LANES(update, update_lane)
+static void update(struct wave *wave, const struct instruction *inst)
+{
+	for (uint64_t left = active_lanes(wave); left;)
+		if (!update_lane(wave, inst, take_lane(&left)))
+			return;
+}
 
 static void load(struct wave *wave, const struct instruction *inst)
 {

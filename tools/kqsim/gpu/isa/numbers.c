@@ -201,6 +201,34 @@ double isa_sine_of_turns(double turns)
 	return sin(2 * M_PI * within_half);
 }
 
+double isa_two_over_pi(double angle, unsigned segment)
+{
+	/* The first 1,201 bits after the point. */
+	static const uint64_t digits[] = {
+		0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+		0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
+		0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+		0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
+		0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000,
+	};
+	enum {
+		SEGMENT_BITS = 53,
+		FIRST_WITH_USELESS_BITS = 1077,
+		FIRST_SCALED = 1968,
+		SCALE = 128
+	};
+	int exponent = (int)bit_field(bits_F64(angle), 52, 11);
+	unsigned first = segment * SEGMENT_BITS +
+			 (unsigned)GREATER_OF(exponent - FIRST_WITH_USELESS_BITS, 0);
+	uint64_t bits = 0;
+
+	for (unsigned at = first; at < first + SEGMENT_BITS; at++)
+		bits = bits << 1 |
+		       (at < 8 * sizeof(digits) ? bit_field(digits[at / 64], 63 - at % 64, 1) : 0);
+	return ldexp((double)bits,
+		     (exponent >= FIRST_SCALED ? SCALE : 0) - (int)first - SEGMENT_BITS);
+}
+
 uint32_t isa_float_class(uint64_t bits, enum type type)
 {
 	/* After the two NaNs, the mask runs from -infinity up to +infinity. */

@@ -171,6 +171,8 @@ double isa_fraction(double value, enum type type);
 double isa_mantissa(double value);
 int isa_exponent(double value);
 double isa_sine_of_turns(double turns);
+/* 53 bits of 2/pi, counted from the first that matters when reducing this angle. */
+double isa_two_over_pi(double angle, unsigned segment);
 uint32_t isa_pack_halves_toward_zero(float low, float high);
 /* The one bit of v_cmp_class's mask that describes these bits. */
 uint32_t isa_float_class(uint64_t bits, enum type type);

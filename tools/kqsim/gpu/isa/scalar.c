@@ -19,34 +19,23 @@ bool isa_bind_scalar(struct decoding *decoding, struct instruction *inst)
 		    is_per_lane(source))
 			return false;
 	}
-	return true;
-}
-
-/* Only the scalar forms of vector instructions, such as v_s_rcp_f32, can have these modifiers. */
-static uint64_t with_sign_modifiers(uint64_t bits, const struct operand *operand)
-{
-	uint64_t sign = UINT64_C(1) << (type_bits(operand->type) - 1);
-
-	return (operand->absolute ? bits & ~sign : bits) ^ (operand->negate ? sign : 0);
+	/* The scalar forms of vector instructions, such as v_s_rcp_f32, keep their modifiers. */
+	return isa_take_output_modifiers(statement, inst);
 }
 
 static inline uint64_t input(const struct wave *wave, const struct operand *operand, enum type type)
 {
 	uint64_t bits = read_scalar(wave, operand);
 
-	if (!type_is_float(type))
-		return bits;
-	bits = with_sign_modifiers(bits, operand);
-	return wave->flushed_inputs >> type & 1 ? isa_flush_denormal(bits, type) : bits;
+	return type_is_float(type) ? isa_modify_source(wave, operand, bits) : bits;
 }
 
-static inline void output(struct wave *wave, const struct operand *operand, enum type type,
+static inline void output(struct wave *wave, const struct instruction *inst, enum type type,
 			  uint64_t bits)
 {
-	if (type_is_float(type) && wave->flushed_outputs >> type & 1)
-		bits = isa_flush_denormal(bits, type);
 	if (type != NONE)
-		write_scalar(wave, operand, bits);
+		write_scalar(wave, &inst->dst,
+			     type_is_float(type) ? isa_finish_result(wave, inst, bits) : bits);
 }
 
 static inline bool overflows_int32(int64_t value)
@@ -82,7 +71,7 @@ static inline uint32_t magnitude(uint32_t value)
 		value_##D d = (value_##D)(expression);                                             \
                                                                                                    \
 		wave->sgpr[REG_SCC] = (new_scc) != 0;                                              \
-		output(wave, &inst->dst, D, bits_##D(d));                                          \
+		output(wave, inst, D, bits_##D(d));                                                \
 	}
 #define SET_EXEC(mnemonics, T, expression, saved)                                                  \
 	static void ROW_FUNCTION(struct wave *wave, const struct instruction *inst)                \

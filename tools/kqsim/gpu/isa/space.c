@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { FIRST_BUCKET_COUNT = 256, MAX_INSTRUCTION_BYTES = 20 };
@@ -18,12 +20,17 @@ struct disassembler {
 
 static LLVMDisasmContextRef create_context(const struct isa_target *target, unsigned lanes)
 {
+	/* Newer compilers address halves of registers where this LLVM, by default, would not. */
+	bool halves = target->family->generation >= 11 && LLVM_VERSION_MAJOR >= 19;
+	char features[64];
+
+	snprintf(features, sizeof(features), "+wavefrontsize%u%s", lanes,
+		 halves ? ",+real-true16" : "");
 	LLVMInitializeAMDGPUTargetInfo();
 	LLVMInitializeAMDGPUTargetMC();
 	LLVMInitializeAMDGPUDisassembler();
-	return LLVMCreateDisasmCPUFeatures(
-		"amdgcn-amd-amdhsa", isa_target_decoder(target),
-		lanes == MAX_LANES ? "+wavefrontsize64" : "+wavefrontsize32", NULL, 0, NULL, NULL);
+	return LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", isa_target_decoder(target),
+					   features, NULL, 0, NULL, NULL);
 }
 
 /* Made on first use and kept, so that a new process's address space costs nothing. */
@@ -132,23 +139,53 @@ static size_t read_code(struct wave *wave, uint32_t words[MAX_INSTRUCTION_BYTES 
 	return bytes;
 }
 
+/* gfx9's 64-bit encodings have no room for a literal, and LLVM 22 crashes if one asks for it. */
+static bool wants_missing_literal(const struct isa_family *family, const uint32_t words[2])
+{
+	enum { VOP3 = 0x34, MUBUF = 0x38, MTBUF = 0x3a, LITERAL = 255, SOURCE_BITS = 9 };
+	uint32_t encoding = words[0] >> 26;
+
+	if (family->generation != 9)
+		return false;
+	for (unsigned i = 0; encoding == VOP3 && i < MAX_SOURCES; i++)
+		if (bit_field(words[1], i * SOURCE_BITS, SOURCE_BITS) == LITERAL)
+			return true;
+	return (encoding == MUBUF || encoding == MTBUF) && words[1] >> 24 == LITERAL;
+}
+
+static void report_undecoded(struct wave *wave, uint32_t word)
+{
+	const struct isa_target *target = wave->group->space->target;
+
+	if (target->since_llvm > LLVM_VERSION_MAJOR)
+		isa_stop_wave(wave, ISA_UNSUPPORTED,
+			      "LLVM %d cannot decode %s's instruction 0x%08" PRIx32
+			      ": build the simulator with LLVM %u or later",
+			      LLVM_VERSION_MAJOR, target->name, word, target->since_llvm);
+	else
+		isa_stop_wave(wave, ISA_HALTED,
+			      "illegal instruction 0x%08" PRIx32 " for %s at %#" PRIx64, word,
+			      target->name, wave->pc);
+}
+
 /* Returns the instruction's length, or stops the wave and returns 0. */
 static size_t disassemble(struct wave *wave, LLVMDisasmContextRef context, uint32_t *first_word,
 			  char text[MAX_TEXT])
 {
 	uint32_t words[MAX_INSTRUCTION_BYTES / 4] = { 0 };
 	size_t readable = read_code(wave, words);
-	size_t bytes =
-		LLVMDisasmInstruction(context, (uint8_t *)words, sizeof(words), 0, text, MAX_TEXT);
+	size_t bytes = 0;
 
+	if (!wants_missing_literal(wave->group->space->family, words))
+		bytes = LLVMDisasmInstruction(context, (uint8_t *)words, sizeof(words), 0, text,
+					      MAX_TEXT);
 	*first_word = words[0];
 	if (readable == 0 || bytes > readable) {
 		isa_page_fault(wave, wave->pc + readable, ISA_EXECUTE);
 		return 0;
 	}
 	if (bytes == 0)
-		isa_stop_wave(wave, ISA_HALTED, "illegal instruction 0x%08" PRIx32 " for %s",
-			      words[0], wave->group->space->target->name);
+		report_undecoded(wave, words[0]);
 	return bytes;
 }
 

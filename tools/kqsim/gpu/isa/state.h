@@ -156,6 +156,9 @@ static inline struct instruction **bucket_of(const struct code_cache *cache, uin
 
 /* vector.c */
 run_fn isa_run_vector;
+/* These apply an operand's modifiers and the wave's denormal mode. */
+uint64_t isa_modify_source(const struct wave *wave, const struct operand *operand, uint64_t bits);
+uint64_t isa_finish_result(const struct wave *wave, const struct instruction *inst, uint64_t bits);
 /* Adds `offset` to the VGPRs among the operands that `which` selects, then runs it. */
 enum indexed_operand { INDEX_SRC0 = 1, INDEX_DST = 8 };
 void isa_run_indexed(struct wave *wave, const struct instruction *inst, unsigned which,

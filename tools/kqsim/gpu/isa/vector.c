@@ -18,7 +18,7 @@ static bool is_wide(const struct operand *operand)
 	return operand->type >= U64;
 }
 
-static uint64_t modify_source(const struct wave *wave, const struct operand *operand, uint64_t bits)
+uint64_t isa_modify_source(const struct wave *wave, const struct operand *operand, uint64_t bits)
 {
 	enum type type = operand->type;
 	uint64_t sign = UINT64_C(1) << (type_bits(type) - 1);
@@ -54,7 +54,7 @@ static const uint32_t *gather(const struct wave *wave, const struct operand *ope
 		uint64_t value = read_scalar(wave, operand);
 
 		if (modified)
-			value = modify_source(wave, operand, value);
+			value = isa_modify_source(wave, operand, value);
 		broadcast(copy, lanes, (uint32_t)value);
 		if (wide)
 			broadcast(copy + MAX_LANES, lanes, (uint32_t)(value >> 32));
@@ -66,7 +66,8 @@ static const uint32_t *gather(const struct wave *wave, const struct operand *ope
 	if (!modified)
 		return row;
 	for (unsigned lane = lanes->first; lane < lanes->end; lane++)
-		set_lane(copy, lane, wide, modify_source(wave, operand, get_lane(row, lane, wide)));
+		set_lane(copy, lane, wide,
+			 isa_modify_source(wave, operand, get_lane(row, lane, wide)));
 	return copy;
 }
 
@@ -87,7 +88,7 @@ static const uint32_t *gather_across(const struct wave *wave, const struct instr
 			value = get_lane(row_of(wave, operand), from, wide);
 		else if (!dpp->zero_if_missing)
 			pending->writable &= ~(UINT64_C(1) << lane);
-		set_lane(pending->sources[0], lane, wide, modify_source(wave, operand, value));
+		set_lane(pending->sources[0], lane, wide, isa_modify_source(wave, operand, value));
 	}
 	return pending->sources[0];
 }
@@ -111,18 +112,26 @@ static void gather_sources(const struct wave *wave, const struct instruction *in
 				       : gather(wave, &inst->src[i], lanes, pending->sources[i]);
 }
 
-static uint64_t scale_and_clamp(const struct instruction *inst, uint64_t bits)
+static uint64_t scale_and_clamp(const struct vector_modifiers *how, enum type type, uint64_t bits)
 {
-	enum type type = inst->dst.type;
 	double value = type == F64 ? as_F64(bits) : type == F32 ? as_F32(bits) : as_F16(bits);
 
-	if (inst->vector.output_scale != 0)
-		value *= inst->vector.output_scale;
-	if (inst->vector.clamp)
+	if (how->output_scale != 0)
+		value *= how->output_scale;
+	if (how->clamp)
 		value = value > 0 ? LESSER(value, 1) : 0;
 	return type == F64   ? bits_F64(value)
 	       : type == F32 ? bits_F32((float)value)
 			     : bits_F16(value);
+}
+
+uint64_t isa_finish_result(const struct wave *wave, const struct instruction *inst, uint64_t bits)
+{
+	enum type type = inst->dst.type;
+
+	if (type_is_float(type) && (inst->vector.clamp || inst->vector.output_scale != 0))
+		bits = scale_and_clamp(&inst->vector, type, bits);
+	return wave->flushed_outputs >> type & 1 ? isa_flush_denormal(bits, type) : bits;
 }
 
 static uint64_t place_in_field(const struct instruction *inst, uint64_t bits, uint64_t old)
@@ -138,12 +147,7 @@ static uint64_t place_in_field(const struct instruction *inst, uint64_t bits, ui
 static uint64_t modify_result(const struct wave *wave, const struct instruction *inst,
 			      uint64_t bits, uint64_t old)
 {
-	enum type type = inst->dst.type;
-
-	if (type_is_float(type) && (inst->vector.clamp || inst->vector.output_scale != 0))
-		bits = scale_and_clamp(inst, bits);
-	if (wave->flushed_outputs >> type & 1)
-		bits = isa_flush_denormal(bits, type);
+	bits = isa_finish_result(wave, inst, bits);
 	return inst->dst.field_bits ? place_in_field(inst, bits, old) : bits;
 }
 

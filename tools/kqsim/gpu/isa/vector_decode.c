@@ -149,7 +149,7 @@ static void select_halves(struct decoding *decoding, struct instruction *inst)
 	}
 }
 
-static bool take_output_modifiers(struct statement *statement, struct instruction *inst)
+bool isa_take_output_modifiers(struct statement *statement, struct instruction *inst)
 {
 	long times = isa_take_number(statement, "mul", 0);
 	bool is_float = type_is_float(inst->dst.type);
@@ -234,11 +234,15 @@ static void take_mixed_halves(struct statement *statement, struct instruction *i
 			select_half(&inst->src[i], high >> i & 1);
 }
 
-/* v_bitop3's truth table, or which of v_dot4_i32_iu8's sources are signed. */
+/* A dot product's modifiers, or v_bitop3's truth table. */
 static void take_immediate(struct statement *statement, struct instruction *inst)
 {
-	if (inst->operation->flags & SIGNED)
-		inst->immediate = isa_take_list(statement, "neg_lo", 1, 0);
+	if (inst->operation->flags & DOT)
+		inst->immediate = isa_take_list(statement, "op_sel", 1, 0) << DOT_OP_SEL |
+				  isa_take_list(statement, "op_sel_hi", 1, EVERY_SOURCE)
+					  << DOT_OP_SEL_HI |
+				  isa_take_list(statement, "neg_lo", 1, 0) << DOT_NEG_LO |
+				  isa_take_list(statement, "neg_hi", 1, 0) << DOT_NEG_HI;
 	else if (inst->operation->result != NONE)
 		inst->immediate = (uint32_t)isa_take_number(statement, "bitop3", 0);
 }
@@ -249,7 +253,7 @@ bool isa_bind_vector(struct decoding *decoding, struct instruction *inst)
 
 	if (inst->operation->flags & MIXED)
 		take_mixed_types(statement, inst);
-	if (!take_operands(decoding, inst) || !take_output_modifiers(statement, inst))
+	if (!take_operands(decoding, inst) || !isa_take_output_modifiers(statement, inst))
 		return false;
 	if (decoding->packed)
 		return unpack(statement, inst);

@@ -41,11 +41,26 @@ static inline int64_t normalized(double value, enum type type)
 	return to_integer(rint((value < -1 ? -1 : value) * most), type);
 }
 
-static inline uint32_t with_byte(uint32_t word, uint32_t index, float value)
+static inline uint32_t dot_source(uint32_t word, uint32_t modifiers, unsigned source)
 {
-	uint32_t byte = (uint32_t)LESSER(to_integer(value, U32), UINT8_MAX), at = 8 * (index & 3);
+	return two_halves(word >> 16 * bit_field(modifiers, DOT_OP_SEL + source, 1),
+			  word >> 16 * bit_field(modifiers, DOT_OP_SEL_HI + source, 1));
+}
 
-	return (word & ~(0xffu << at)) | byte << at;
+static inline int64_t dot_shorts(uint32_t a, uint32_t b, bool is_signed, uint32_t modifiers)
+{
+	return isa_dot(dot_source(a, modifiers, 0), is_signed, dot_source(b, modifiers, 1),
+		       is_signed, 16);
+}
+
+static inline double dot_halves(uint32_t a, uint32_t b, float c, uint32_t modifiers)
+{
+	uint32_t left = dot_source(a, modifiers, 0), right = dot_source(b, modifiers, 1);
+	double low = as_F16(left) * as_F16(right), high = as_F16(left >> 16) * as_F16(right >> 16);
+
+	return (__builtin_parityll(bit_field(modifiers, DOT_NEG_LO, 2)) ? -low : low) +
+	       (__builtin_parityll(bit_field(modifiers, DOT_NEG_HI, 2)) ? -high : high) +
+	       (bit_field(modifiers, DOT_NEG_LO + 2, 1) ? -c : c);
 }
 
 /* Each byte's average, rounded up where c's byte is odd. */
