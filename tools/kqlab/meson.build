@@ -1,0 +1,33 @@
+selftest_code = []
+foreach mark : ['1', '2']
+  selftest_code += custom_target('selftest-code-' + mark,
+    input: 'kernels/selftest.cl',
+    output: 'selftest_code_@0@.c'.format(mark),
+    depend_files: 'kernels/selftest.h',
+    command: [embed_kernels, 'selftest_code_' + mark, '@INPUT@', '@OUTPUT@', '-DMARK=' + mark])
+endforeach
+
+# A library, so that tests and fuzzers can call the parsers.
+kqlab_deps = [common_dep, dumps_dep]
+kqlab_lib = static_library('kqlab',
+  'input.c', 'progress.c', 'stats.c', 'study.c', 'study_run.c',
+  'experiments/control.c', 'experiments/cus.c', 'experiments/isolation.c', 'experiments/latency.c',
+  'experiments/list.c', 'experiments/masks.c', 'experiments/overlap.c', 'experiments/priority.c',
+  'experiments/processes.c', 'experiments/queues.c', 'experiments/run.c', 'experiments/sweep.c',
+  'report/card.c', 'report/figures.c', 'report/gnuplot.c', 'report/html.c', 'report/markup.c',
+  'report/plot.c',
+  'results/compare.c', 'results/csv.c', 'results/describe.c', 'results/merge.c', 'results/point.c',
+  'results/saved.c',
+  'selftest/basics.c', 'selftest/memory.c', 'selftest/placement.c', 'selftest/selftest.c',
+  'selftest/sharing.c', selftest_code,
+  'trial/drive.c', 'trial/feeder.c', 'trial/fields.c', 'trial/measure.c', 'trial/scenario.c',
+  'trial/scenario_read.c', 'trial/trial.c', 'trial/window.c',
+  c_args: strict_args,
+  dependencies: kqlab_deps)
+kqlab_dep = declare_dependency(link_with: kqlab_lib, include_directories: '.',
+                               dependencies: kqlab_deps)
+
+programs += executable('kqlab', 'main.c', 'options.c',
+  c_args: strict_args,
+  dependencies: kqlab_dep,
+  install: true)

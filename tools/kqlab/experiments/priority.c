@@ -1,0 +1,178 @@
+/* What does a higher priority win, on one pipe and on two, in one process and in two? */
+#include "masks.h"
+#include "progress.h"
+#include "study.h"
+
+enum { GROUPS_PER_CU = 2 };
+#define GROUP_NS (500 * NS_PER_US)
+#define PROBE_NS (2 * NS_PER_MS)
+
+enum { SHARE, FIRST_SPEED, SECOND_SPEED, FIRST_P99, SECOND_P99, VERIFIED };
+
+static const struct metric metrics[] = {
+	[SHARE] = { "first_share_percent", "first's share" },
+	[FIRST_SPEED] = { "first_per_s", "first" },
+	[SECOND_SPEED] = { "second_per_s", "second" },
+	[FIRST_P99] = { "first_p99_ns", "first's p99" },
+	[SECOND_P99] = { "second_p99_ns", "second's p99" },
+	[VERIFIED] = { "placement_verified", "verified" },
+	{ 0 },
+};
+
+static const struct plot plots[] = {
+	{ "The first queue's share of the dispatches", NULL, { "first_share_percent" } },
+	{ "Time for a dispatch", NULL, { "first_p99_ns", "second_p99_ns" } },
+	{ 0 },
+};
+
+/* Equal; within one of the pipe's three levels (0-6, 7-10, 11-15); and across all of them. */
+static const uint32_t pairs[][2] = { { 7, 7 }, { 10, 7 }, { 15, 0 } };
+
+struct layout {
+	uint32_t processes, pipes;
+	uint32_t spacers; /* idle queues between the two, since nothing else can choose a pipe */
+};
+
+static void add_queues(struct study *study, struct scenario *scenario, struct layout layout,
+		       const uint32_t pair[2], enum load_mode mode)
+{
+	uint32_t cus = masks_step(study->device);
+	struct queue_plan queue = scenario_plain_queue(0);
+	struct load load = { .mode = mode,
+			     .work = study_whole_cu_work(study, GROUPS_PER_CU * cus, GROUP_NS) };
+
+	queue.mask = masks_spread(0, cus);
+	queue.priority = pair[0];
+	scenario_add_queue(scenario, queue, load);
+	for (uint32_t i = 0; i < layout.spacers; i++)
+		scenario_add_queue(scenario, scenario_plain_queue(0),
+				   (struct load){ .mode = LOAD_IDLE });
+	queue.priority = pair[1];
+	queue.process = layout.processes - 1;
+	scenario_add_queue(scenario, queue, load);
+	scenario->probe_ns = PROBE_NS;
+}
+
+/* The pipes that the first and the last queue kept to, each on its own HQD; 0 if they did not. */
+static uint32_t pipes_seen(const struct run *run)
+{
+	const struct queue_track *first = run->tracks, *last = first + run->plan.queue_count - 1;
+
+	if (run->residency.doubt || run->residency.peak != run->plan.queue_count ||
+	    run->residency.distinct_hqds != run->plan.queue_count)
+		return 0;
+	return first->samples[track_first_xcc_samples(first) - 1].pipe ==
+			       last->samples[track_first_xcc_samples(last) - 1].pipe
+		       ? 1
+		       : 2;
+}
+
+/* Starts with the spacers that dealing round the pipes would need, and believes the probe. */
+static int find_spacers(struct study *study, struct layout *layout, bool *found)
+{
+	uint32_t pipes = study->device->info.pipes;
+	int status = STATUS_DONE;
+
+	progress_show(0, 1, "finding the pipes");
+	for (uint32_t i = 0; i < pipes && !status && !*found; i++) {
+		struct scenario scenario = { 0 };
+		struct trial trial;
+
+		layout->spacers = (i + (layout->pipes == 1 ? pipes - 1 : 0)) % pipes;
+		add_queues(study, &scenario, *layout, pairs[0], LOAD_IDLE);
+		status = study_trial(study, &scenario, &trial);
+		*found = !status && pipes_seen(&trial.run) == layout->pipes;
+		status = trial.refused ? run_report(&trial.run) : status;
+		trial_free(&trial);
+		scenario_free(&scenario);
+	}
+	return status;
+}
+
+static int add_layout(struct study *study, struct layout layout)
+{
+	bool found = false;
+	int status = find_spacers(study, &layout, &found);
+
+	if (!status && !found)
+		study_note(study, "No arrangement put two queues of %s on %s, so that is left out.",
+			   text_count(layout.processes, "process").text,
+			   text_count(layout.pipes, "pipe").text);
+	for (size_t i = 0; found && i < COUNT_OF(pairs); i++) {
+		struct point *point = study_add_point(study);
+
+		put_uint(point->inputs, "processes", layout.processes);
+		put_uint(point->inputs, "pipes", layout.pipes);
+		put_uint(point->inputs, "first_priority", pairs[i][0]);
+		put_uint(point->inputs, "second_priority", pairs[i][1]);
+		point->tag = (int)layout.pipes;
+		add_queues(study, &point->scenario, layout, pairs[i], LOAD_BUSY);
+	}
+	return status;
+}
+
+static void analyse(const struct point *point, const struct trial *trial, double *values)
+{
+	struct queue_range first = one_queue(0),
+			   second = one_queue(point->scenario.queue_count - 1);
+
+	values[VERIFIED] = pipes_seen(&trial->run) == (uint32_t)point->tag;
+	if (values[VERIFIED] == 0)
+		return;
+	values[FIRST_SPEED] = measure_per_s(trial, first);
+	values[SECOND_SPEED] = measure_per_s(trial, second);
+	values[SHARE] = 100 * values[FIRST_SPEED] / (values[FIRST_SPEED] + values[SECOND_SPEED]);
+	values[FIRST_P99] = measure_span(trial, first, SPAN_RESPONSE, 99);
+	values[SECOND_P99] = measure_span(trial, second, SPAN_RESPONSE, 99);
+}
+
+static void conclude(struct study *study)
+{
+	uint32_t compared = 0, wins = 0;
+
+	for (size_t i = 0; i < study->point_count; i++) {
+		struct estimate equal = point_median(study->points[i - i % COUNT_OF(pairs)], SHARE);
+		struct estimate share = point_median(study->points[i], SHARE);
+
+		compared += i % COUNT_OF(pairs) && !isnan(equal.median) && !isnan(share.median);
+		wins += clearly_below(equal, share);
+	}
+	if (compared)
+		study_conclude(
+			study,
+			"A higher priority won a clearly larger share than an equal one in %u "
+			"of %u cases.",
+			wins, compared);
+	else
+		study_conclude(study, "No placement could be verified, so this cannot tell.");
+}
+
+static int run(struct study *study)
+{
+	int status = STATUS_DONE;
+
+	for (uint32_t processes = 1; processes <= 2; processes++)
+		for (uint32_t pipes = 1; pipes <= 2 && !status; pipes++)
+			status = add_layout(study, (struct layout){ processes, pipes, 0 });
+	if (!status)
+		status = study_measure(study, analyse);
+	if (!status)
+		conclude(study);
+	return status;
+}
+
+const struct experiment priority_experiment = {
+	.name = "priority",
+	.question = "What does a higher priority win?",
+	.method =
+		"Two busy queues compete for the same few CUs. Idle queues between them steer them "
+		"onto one pipe or two. A probe checks the pipes before every run, and a run that was "
+		"placed otherwise gives no sample.",
+	.takes = TAKES_KERNEL,
+	.repeats = 6,
+	.window_ns = 50 * NS_PER_MS,
+	.needs_hardware = true,
+	.metrics = metrics,
+	.plots = plots,
+	.run = run,
+};

@@ -1,0 +1,160 @@
+/* The user's own scenario. Each queue is a point. */
+#include "progress.h"
+#include "study.h"
+
+enum { LISTED_DISPATCHES = 200000 }; /* in all queues, so that the result can be read back */
+
+enum { SPEED, RUN_TIME, P50, P99, WORST, MISSED, STALL, CUS };
+
+static const struct metric metrics[] = {
+	[SPEED] = { "dispatches_per_s", "dispatches" },
+	[RUN_TIME] = { "run_ns", "run time" },
+	[P50] = { "p50_ns", "p50" },
+	[P99] = { "p99_ns", "p99" },
+	[WORST] = { "worst_ns", "worst" },
+	[MISSED] = { "missed_deadlines", "missed" },
+	[STALL] = { "longest_stall_ns", "longest stall" },
+	[CUS] = { "cus_used", "CUs" },
+	{ 0 },
+};
+
+static const struct plot plots[] = {
+	{ "Response time", NULL, { "p50_ns", "p99_ns" } },
+	{ "Dispatches finished", NULL, { "dispatches_per_s" } },
+	{ 0 },
+};
+
+static void add_points(struct study *study, const struct scenario *scenario)
+{
+	for (uint32_t i = 0, number = 0; i < scenario->queue_count; i++) {
+		struct point *point = study_add_point(study);
+
+		number = i && scenario->queues[i].process == scenario->queues[i - 1].process
+				 ? number + 1
+				 : 0;
+		put_uint(point->inputs, "process", scenario->queues[i].process);
+		put_uint(point->inputs, "queue", number);
+		put_text(point->inputs, "name", scenario->loads[i].name);
+	}
+}
+
+static void analyse_queue(const struct trial *trial, uint32_t queue, double *values)
+{
+	if (trial->run.queues[queue].cus_used >= 0)
+		values[CUS] = trial->run.queues[queue].cus_used;
+	if (trial->scenario->loads[queue].mode == LOAD_IDLE)
+		return;
+	values[SPEED] = measure_per_s(trial, one_queue(queue));
+	values[RUN_TIME] = measure_span(trial, one_queue(queue), SPAN_RUN, 50);
+	values[P50] = measure_span(trial, one_queue(queue), SPAN_RESPONSE, 50);
+	values[P99] = measure_span(trial, one_queue(queue), SPAN_RESPONSE, 99);
+	values[WORST] = measure_span(trial, one_queue(queue), SPAN_RESPONSE, 100);
+	values[MISSED] = measure_missed_deadlines(trial, queue);
+	values[STALL] = measure_stall(trial, one_queue(queue));
+}
+
+/* The details are those of the first run. */
+static int keep_details(struct study *study, const struct trial *trial)
+{
+	uint32_t busy = 1;
+	struct trace trace;
+	int status;
+
+	for (uint32_t i = 0; i < trial->scenario->queue_count; i++)
+		busy += trial->scenario->loads[i].mode == LOAD_BUSY;
+	put_trial(study->result, trial, LISTED_DISPATCHES / busy);
+	if (!study->options->trace)
+		return STATUS_DONE;
+	status = trace_open(&trace, study->options->trace);
+	if (status)
+		return status;
+	trace_trial(&trace, trial);
+	return trace_commit(&trace);
+}
+
+static int repeat(struct study *study, const struct scenario *scenario)
+{
+	struct trial trial;
+	int status;
+
+	progress_show(study->trials, study->repeats, "running");
+	status = study_trial(study, scenario, &trial);
+	progress_clear();
+	if (trial.refused)
+		run_report(&trial.run);
+	for (uint32_t i = 0; !status && i < scenario->queue_count; i++)
+		analyse_queue(&trial, i, study_add_sample(study, study->points[i]));
+	if (!status && study->trials == 1)
+		status = keep_details(study, &trial);
+	trial_free(&trial);
+	return status;
+}
+
+static void conclude(struct study *study, const struct scenario *scenario)
+{
+	json_object *summary = get_json(study->result, "summary");
+	struct short_text queues = text_count(scenario->queue_count, "queue");
+	double missed = 0;
+	bool deadlines = false;
+	char placed[sizeof(queues) + 32] = "";
+
+	for (uint32_t i = 0; i < scenario->queue_count; i++) {
+		deadlines |= scenario->loads[i].deadline_ns > 0;
+		if (scenario->loads[i].deadline_ns)
+			missed += point_median(study->points[i], MISSED).median;
+	}
+	if (scenario->probe_ns && get_number(summary, "peak_resident") > 0)
+		snprintf(placed, sizeof(placed), ", with at most %.0f resident at once",
+			 get_number(summary, "peak_resident"));
+	if (!deadlines)
+		study_conclude(study, "Ran %s%s.", queues.text, placed);
+	else if (isnan(missed))
+		study_conclude(study, "Ran %s%s. Whether deadlines were met cannot be told.",
+			       queues.text, placed);
+	else
+		study_conclude(study, "Ran %s%s. Deadlines missed in a run: %g.", queues.text,
+			       placed, missed);
+}
+
+static int run_scenario(struct study *study, struct scenario *scenario)
+{
+	json_object *settings = get_json(study->result, "settings");
+	int status = study_check(study, scenario);
+
+	if (study->options->window_ns || !scenario->window_ns)
+		scenario->window_ns = study->window_ns;
+	put_uint(settings, "window_ns", scenario->window_ns);
+	put_text(settings, "scenario", scenario->name);
+	put_json(study->result, "scenario", json_object_get(scenario->source));
+	add_points(study, scenario);
+	while (!status && study->trials < study->repeats)
+		status = repeat(study, scenario);
+	if (!status)
+		conclude(study, scenario);
+	return status;
+}
+
+static int run(struct study *study)
+{
+	struct scenario scenario = { 0 };
+	int status = scenario_load(study->options->files[0], study->device, &scenario);
+
+	if (!status)
+		status = run_scenario(study, &scenario);
+	scenario_free(&scenario);
+	return status;
+}
+
+const struct experiment run_experiment = {
+	.name = "run",
+	.question = "How did the scenario run?",
+	.method = "The queues are made in the scenario's order, counted and probed, and then given "
+		  "their loads. A busy queue's response time runs from the end of its previous "
+		  "dispatch, and any other's from the dispatch's release time.",
+	.takes = TAKES_SCENARIO,
+	.repeats = 1,
+	.window_ns = 100 * NS_PER_MS,
+	.metrics = metrics,
+	.plots = plots,
+	.run = run,
+};

@@ -1,0 +1,128 @@
+#include "report.h"
+
+#include "figures.h"
+#include "input.h"
+#include "markup.h"
+#include "message.h"
+#include "results/describe.h"
+#include "results/point.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MARGIN = 28, COLUMN = FIGURE_WIDTH + MARGIN, CARD_WIDTH = MARGIN + 2 * COLUMN };
+enum { LINE = 22, FINDING_HEIGHT = 30, TAG_WIDTH = 84, LINE_BYTES = 108 };
+
+static const char card_style[] = "text{font-family:" MARKUP_FONT ";font-size:14px;fill:#1c2530}"
+				 ".title{font-size:22px;font-weight:600}.lead{font-size:16px}"
+				 ".soft{font-size:13px;fill:#5b6673}.bold{font-weight:600}";
+
+static void write_text(FILE *out, const char *style, int x, int y, const char *text)
+{
+	fprintf(out, "<text class='%s' x='%d' y='%d'>", style, x, y);
+	markup(out, "", text, "</text>\n");
+}
+
+/* Each of these draws downwards from y, and returns where it ended. */
+static int draw_heading(FILE *out, json_object *result, int y)
+{
+	char *machine = describe_machine(result);
+
+	write_text(out, "title", MARGIN, y + LINE, get_text(result, "kind"));
+	write_text(out, "soft", MARGIN, y + 2 * LINE, machine);
+	free(machine);
+	if (is_true(result, "simulated")) {
+		fprintf(out,
+			"<rect x='%d' y='%d' width='300' height='28' rx='6' fill='#fff5d9' "
+			"stroke='#ecd28a'/>",
+			CARD_WIDTH - MARGIN - 300, y + 2);
+		write_text(out, "bold mid", CARD_WIDTH - MARGIN - 150, y + LINE - 1,
+			   "Simulated: no GPU was measured");
+	}
+	return y + 3 * LINE - 6;
+}
+
+/* SVG does not wrap text. */
+static int draw_paragraph(FILE *out, const char *text, int y)
+{
+	while (*text) {
+		size_t bytes = strnlen(text, LINE_BYTES);
+		const char *blank = text[bytes] ? memrchr(text, ' ', bytes) : NULL;
+		char *line = must(strndup(text, blank ? (size_t)(blank - text) + 1 : bytes));
+
+		y += LINE;
+		write_text(out, "lead", MARGIN, y, line);
+		text += strlen(line);
+		free(line);
+	}
+	return y + LINE;
+}
+
+static int draw_findings(FILE *out, json_object *findings, int y)
+{
+	size_t count = length_of(findings);
+
+	for (size_t i = 0; i < count; i++) {
+		json_object *finding = item_at(findings, i);
+		const char *answer = answer_text(get_json(finding, "answer"));
+		int x = MARGIN + (int)(i % 2) * COLUMN, top = y + (int)(i / 2) * FINDING_HEIGHT;
+
+		fprintf(out, "<rect x='%d' y='%d' width='%d' height='20' rx='10' fill='%s'/>", x,
+			top, TAG_WIDTH,
+			!strcmp(answer, "yes")	? markup_colour(0)
+			: !strcmp(answer, "no") ? "#1c2530"
+						: "#6b7683");
+		write_text(out, "chip bold", x + TAG_WIDTH / 2, top + 14, answer);
+		write_text(out, "", x + TAG_WIDTH + 10, top + 15, get_text(finding, "question"));
+	}
+	return y + (int)(count + 1) / 2 * FINDING_HEIGHT;
+}
+
+static int draw_figure(FILE *out, const char *caption, struct figure figure, int x, int y)
+{
+	if (figure.height) {
+		write_text(out, "bold", x, y + LINE, caption);
+		fprintf(out, "<g transform='translate(%d %d)'>\n%s</g>\n", x, y + LINE + 10,
+			figure.elements);
+		y += LINE + 10 + figure.height;
+	}
+	free(figure.elements);
+	return y;
+}
+
+static int draw_run(FILE *out, json_object *run, int y)
+{
+	struct figure grid = figure_render(figure_hqd_grid, run);
+	bool placed = grid.height;
+	int left = draw_figure(out, "Who held which HQD (process:queue ID)", grid, MARGIN, y);
+	int right =
+		draw_figure(out, placed ? "When each queue was resident" : "When each dispatch ran",
+			    figure_render(placed ? figure_residency : figure_dispatches, run),
+			    placed ? MARGIN + COLUMN : MARGIN, y);
+
+	return left > right ? left : right;
+}
+
+void report_card(FILE *out, json_object *result)
+{
+	json_object *run =
+		has_key(result, "queues") ? result : item_at(get_json(result, "runs"), 0);
+	char *elements;
+	size_t bytes;
+	FILE *body = must(open_memstream(&elements, &bytes));
+	int y = draw_heading(body, result, MARGIN - 8);
+
+	y = draw_paragraph(body, get_text(result, "conclusion"), y);
+	y = draw_findings(body, get_json(result, "findings"), y);
+	y = draw_run(body, run, y) + MARGIN / 2;
+	if (fclose(body))
+		must(NULL);
+	fprintf(out,
+		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d'>\n"
+		"<style>%s%s</style>\n"
+		"<rect x='.5' y='.5' width='%d' height='%d' rx='10' fill='#fff' stroke='#dfe4e9'/>\n"
+		"%s</svg>\n",
+		CARD_WIDTH, y, CARD_WIDTH, y, card_style, figures_style, CARD_WIDTH - 1, y - 1,
+		elements);
+	free(elements);
+}

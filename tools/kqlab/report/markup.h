@@ -1,0 +1,18 @@
+/* Writing HTML and SVG. */
+#ifndef KQLAB_MARKUP_H
+#define KQLAB_MARKUP_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* Every figure is this wide, in SVG units; pages scale it to fit. */
+enum { FIGURE_WIDTH = 480 };
+
+#define MARKUP_FONT "system-ui,-apple-system,Segoe UI,Helvetica,Arial,sans-serif"
+
+/* Writes `before` and `after` as they are, and anybody's text between them as mere text. */
+void markup(FILE *out, const char *before, const char *text, const char *after);
+/* "#rrggbb", dark enough for white text. They repeat after eight. */
+const char *markup_colour(size_t index);
+
+#endif

@@ -1,0 +1,14 @@
+/* An experiment's plots, drawn by gnuplot. */
+#ifndef KQLAB_PLOT_H
+#define KQLAB_PLOT_H
+
+#include "experiment.h"
+
+#include <json-c/json.h>
+#include <stdio.h>
+
+/* Writes an HTML <figure>, or nothing if there are no values or no gnuplot. */
+void plot_write(FILE *out, const struct experiment *experiment, const struct plot *plot,
+		json_object *result);
+
+#endif

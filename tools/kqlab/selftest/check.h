@@ -1,0 +1,43 @@
+/* What the selftest's checks are made of. */
+#ifndef KQLAB_CHECK_H
+#define KQLAB_CHECK_H
+
+#include "number.h"
+#include "options.h"
+#include "text.h"
+#include "trial/measure.h"
+
+enum grade { GRADE_SKIP, GRADE_PASS, GRADE_DIFFERS, GRADE_FAIL };
+
+/* In shared memory, so that a worker can grade it too. */
+struct exam {
+	const struct options *options;
+	const struct device *device;
+	enum grade grade;
+	char evidence[RUN_ERROR_BYTES];
+	bool gpu_in_trouble; /* a fault or a hang: nothing more should be tried */
+};
+
+/* A check has one of the two functions. `in_worker` gets one queue, and the exam as `user`. */
+struct check {
+	const char *name, *assumption;
+	worker_phase *in_worker;
+	void (*in_tool)(struct exam *exam);
+	bool parked; /* that queue */
+	bool vital;  /* if it fails, the later ones could hang or reset the GPU */
+};
+
+/* Each list ends with zeros. */
+extern const struct check basic_checks[], memory_checks[], placement_checks[], sharing_checks[];
+
+/* Passes the exam if `as_assumed`, and else gives it that grade. Returns STATUS_DONE. */
+int exam_grade(struct exam *exam, bool as_assumed, enum grade otherwise, const char *format, ...)
+	PRINTF_LIKE(4);
+/* Grades a run that failed or whose probe cannot tell, and returns false then. */
+bool exam_accepts(struct exam *exam, const struct run *run);
+/* Runs and then frees a scenario. `judge` is called if exam_accepts() its trial. */
+void exam_try(struct exam *exam, struct scenario *scenario,
+	      void (*judge)(struct exam *exam, const struct trial *trial));
+struct workload_spec exam_spin(uint32_t groups, uint64_t ns);
+
+#endif

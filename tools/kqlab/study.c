@@ -1,0 +1,276 @@
+#include "study.h"
+
+#include "guard.h"
+#include "progress.h"
+#include "results/point.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PICTURED_DISPATCHES = 24, PICTURED_SAMPLES = 64, FULL_GROUP = WORKLOAD_GROUP_LIMIT };
+#define CLEAR_RATIO 0.9
+
+struct point *study_add_point(struct study *study)
+{
+	struct point *point = xcalloc(1, sizeof(*point));
+
+	point->inputs = must(json_object_new_object());
+	point->scenario.window_ns = study->window_ns;
+	point->samples = xcalloc(study->repeats, sizeof(*point->samples));
+	study->points = (struct point **)xreallocarray(
+		(void *)study->points, study->point_count + 1, sizeof(struct point *));
+	return study->points[study->point_count++] = point;
+}
+
+struct workload_spec study_work(struct study *study, uint32_t groups, uint64_t ns)
+{
+	const struct options *options = study->options;
+	struct workload_spec work = { .kind = WORKLOAD_SPIN, .group_items = 1, .amount = ns };
+
+	if (options->kernel && workload_find(options->kernel, &work.kind) &&
+	    work.kind != WORKLOAD_SPIN) {
+		work.group_items = FULL_GROUP;
+		work.amount = workload_types[work.kind].default_amount;
+	}
+	work.groups = options->groups ? options->groups : groups;
+	work.amount = options->work ? options->work : work.amount;
+	return work;
+}
+
+struct workload_spec study_whole_cu_work(struct study *study, uint32_t groups, uint64_t ns)
+{
+	struct workload_spec work = study_work(study, groups, ns);
+
+	/* Kernels that do real work compete for a CU without this help. */
+	work.lds_bytes = work.kind == WORKLOAD_SPIN ? study->device->info.lds_bytes : 0;
+	return work;
+}
+
+int study_check(const struct study *study, const struct scenario *scenario)
+{
+	struct run_plan plan = trial_plan(scenario, study->device, study->options->timeout_ns);
+
+	return guard_limits(&plan);
+}
+
+int study_trial(struct study *study, const struct scenario *scenario, struct trial *trial)
+{
+	int status = trial_run(trial, scenario, study->device, study->options->timeout_ns);
+
+	study->trials++;
+	if (!status) {
+		study->implausible += count_implausible(trial);
+	} else if (!trial->refused) {
+		progress_clear();
+		run_report(&trial->run);
+	}
+	return status;
+}
+
+double *study_add_sample(struct study *study, struct point *point)
+{
+	struct sample *sample = &point->samples[point->sample_count++];
+
+	sample->order = study->trials;
+	for (size_t i = 0; i < METRIC_LIMIT; i++)
+		sample->values[i] = NAN;
+	return sample->values;
+}
+
+/* Keeps the start of the first XCC's samples, and ends the picture where the first list does. */
+static void trim_placement(json_object *run, json_object *placement)
+{
+	json_object *window = get_json(run, "probe_window");
+	double xcc = get_number(item_at(placement, 0), "xcc");
+	size_t kept = 0;
+
+	while (length_of(placement) &&
+	       get_number(item_at(placement, 0), "end_ns") < get_number(window, "start_ns"))
+		json_object_array_del_idx(placement, 0, 1);
+	while (kept < PICTURED_SAMPLES && get_number(item_at(placement, kept), "xcc") == xcc)
+		kept++;
+	if (get_number(item_at(placement, kept), "xcc") == xcc &&
+	    get_number(item_at(placement, kept), "start_ns") < get_number(window, "end_ns"))
+		put_json(window, "end_ns",
+			 json_object_get(get_json(item_at(placement, kept), "start_ns")));
+	if (kept < length_of(placement))
+		json_object_array_del_idx(placement, kept, length_of(placement) - kept);
+}
+
+static void keep_picture(struct study *study, const struct point *point, const struct trial *trial)
+{
+	json_object *run = put_object(get_json(study->result, "runs"), NULL);
+	char *label = point_name(point->inputs, NULL);
+
+	put_text(run, "label", label);
+	free(label);
+	put_trial(run, trial, PICTURED_DISPATCHES);
+	for (size_t i = 0; i < point->scenario.queue_count; i++)
+		trim_placement(run, get_json(item_at(get_json(run, "queues"), i), "placement"));
+}
+
+static int leave_out(struct study *study, struct point *point, const struct trial *trial)
+{
+	char *name;
+
+	if (!point->optional) {
+		progress_clear();
+		return run_report(&trial->run);
+	}
+	point->refused = true;
+	name = point_name(point->inputs, NULL);
+	study_note(study, "Left out '%s': %s.", name, trial->run.error);
+	free(name);
+	return STATUS_DONE;
+}
+
+/* With no `analyse`, it only warms up. */
+static int visit(struct study *study, struct point *point, trial_analysis *analyse)
+{
+	struct scenario scenario = point->scenario;
+	struct trial trial;
+	int status;
+
+	if (!analyse || (point->probe_once && point->sample_count))
+		scenario.probe_ns = 0;
+	status = study_trial(study, &scenario, &trial);
+	if (trial.refused) {
+		status = leave_out(study, point, &trial);
+	} else if (!status && analyse) {
+		analyse(point, &trial, study_add_sample(study, point));
+		if (point->pictured && point->sample_count == 1)
+			keep_picture(study, point, &trial);
+	}
+	trial_free(&trial);
+	return status;
+}
+
+static int measure_round(struct study *study, const size_t *order, uint32_t round,
+			 trial_analysis *analyse)
+{
+	int status = STATUS_DONE;
+
+	for (size_t i = 0; i < study->point_count && !status; i++) {
+		struct point *point = study->points[order[i]];
+		char *name = point_name(point->inputs, NULL);
+
+		progress_show(round * study->point_count + i, study->repeats * study->point_count,
+			      name);
+		free(name);
+		if (!point->refused)
+			status = visit(study, point, analyse);
+	}
+	return status;
+}
+
+int study_measure(struct study *study, trial_analysis *analyse)
+{
+	size_t *order = xcalloc(study->point_count, sizeof(*order));
+	uint64_t seed = study->options->seed;
+	int status = STATUS_DONE;
+
+	progress_clear();
+	for (size_t i = 0; i < study->point_count && !status; i++)
+		status = study_check(study, &study->points[i]->scenario);
+	if (!status && study->point_count)
+		status = visit(study, study->points[0], NULL);
+	for (uint32_t round = 0; round < study->repeats && !status; round++) {
+		stats_shuffle(order, study->point_count, &seed);
+		status = measure_round(study, order, round, analyse);
+	}
+	free(order);
+	return status;
+}
+
+static double *values_of(const struct point *point, int metric)
+{
+	double *values = xcalloc(point->sample_count + 1, sizeof(*values));
+
+	for (uint32_t i = 0; i < point->sample_count; i++)
+		values[i] = point->samples[i].values[metric];
+	return values;
+}
+
+struct estimate point_median(const struct point *point, int metric)
+{
+	double *values = values_of(point, metric);
+	struct estimate estimate = stats_estimate(values, point->sample_count);
+
+	free(values);
+	return estimate;
+}
+
+struct estimate point_range(const struct point *point, int metric)
+{
+	struct estimate range = point_median(point, metric);
+
+	for (uint32_t i = 0; i < point->sample_count; i++) {
+		range.low = fmin(range.low, point->samples[i].values[metric]);
+		range.high = fmax(range.high, point->samples[i].values[metric]);
+	}
+	return range;
+}
+
+bool clearly_below(struct estimate lower, struct estimate upper)
+{
+	return lower.high < upper.low && lower.median < CLEAR_RATIO * upper.median;
+}
+
+struct short_text study_text(const struct study *study, const struct point *point, int metric)
+{
+	return metric_text(study->experiment->metrics[metric].key,
+			   point_median(point, metric).median);
+}
+
+void put_answer(json_object *parent, const char *key, enum answer answer)
+{
+	if (answer == ANSWER_UNKNOWN)
+		put_null(parent, key);
+	else
+		put_bool(parent, key, answer == ANSWER_YES);
+}
+
+__attribute__((format(printf, 3, 0))) static void put_format(json_object *parent, const char *key,
+							     const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		must(NULL);
+	put_text(parent, key, text);
+	free(text);
+}
+
+void study_find(struct study *study, const char *key, const char *question, enum answer answer,
+		const char *evidence_format, ...)
+{
+	json_object *finding = put_object(get_json(study->result, "findings"), NULL);
+	va_list args;
+
+	put_answer(get_json(study->result, "verdict"), key, answer);
+	put_text(finding, "key", key);
+	put_text(finding, "question", question);
+	put_answer(finding, "answer", answer);
+	va_start(args, evidence_format);
+	put_format(finding, "evidence", evidence_format, args);
+	va_end(args);
+}
+
+void study_note(struct study *study, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	put_format(get_json(study->result, "notes"), NULL, format, args);
+	va_end(args);
+}
+
+void study_conclude(struct study *study, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	put_format(study->result, "conclusion", format, args);
+	va_end(args);
+}

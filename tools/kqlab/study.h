@@ -1,0 +1,89 @@
+/* One run of an experiment: its points, their samples, and the result that they go into. */
+#ifndef KQLAB_STUDY_H
+#define KQLAB_STUDY_H
+
+#include "experiment.h"
+#include "number.h"
+#include "options.h"
+#include "stats.h"
+#include "text.h"
+#include "trial/measure.h"
+
+#include <math.h>
+
+enum answer { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES };
+
+struct sample {
+	uint32_t order; /* of its trial in the study */
+	double values[METRIC_LIMIT];
+};
+
+struct point {
+	json_object *inputs; /* every point of a study has the same keys */
+	struct scenario scenario;
+	int tag;	 /* the experiment's own */
+	bool probe_once; /* the probe is dear, so later repeats go without it */
+	bool optional;	 /* if the driver refuses its queues, leave it out with a note */
+	bool pictured;	 /* keep its first run, for the report */
+	bool refused;
+	struct sample *samples;
+	uint32_t sample_count;
+};
+
+struct study {
+	const struct options *options;
+	const struct experiment *experiment;
+	const struct device *device;
+	json_object *result;
+	uint32_t repeats;
+	uint64_t window_ns;
+	struct point **points;
+	size_t point_count;
+	uint32_t trials, implausible;
+};
+
+/* Fills `values`, which start as NAN, in the order of the experiment's metrics. */
+typedef void trial_analysis(const struct point *point, const struct trial *trial, double *values);
+
+/* ---- Setting up ---- */
+
+/* A new point, whose scenario has only the study's window. */
+struct point *study_add_point(struct study *study);
+/* `groups` groups that each sleep for `ns`, unless the command line chose other work. */
+struct workload_spec study_work(struct study *study, uint32_t groups, uint64_t ns);
+/* The same, but each group takes a CU's whole LDS, and so keeps all others like it off that CU. */
+struct workload_spec study_whole_cu_work(struct study *study, uint32_t groups, uint64_t ns);
+
+/* ---- Running. These return a status, and have printed why if it is a failure. ---- */
+
+/* One trial to warm up, then rounds that each visit all points in a new random order. */
+int study_measure(struct study *study, trial_analysis *analyse);
+/* A trial outside those rounds; always free it. A refusal by the driver is not printed. */
+int study_trial(struct study *study, const struct scenario *scenario, struct trial *trial);
+/* Whether the device can take the scenario at all. */
+int study_check(const struct study *study, const struct scenario *scenario);
+/* A new sample of the latest trial. Its values are NAN. */
+double *study_add_sample(struct study *study, struct point *point);
+
+/* ---- Concluding ---- */
+
+/* Over the samples that have a value: the median with its interval, or with the extremes. */
+struct estimate point_median(const struct point *point, int metric);
+struct estimate point_range(const struct point *point, int metric);
+/* Whether all of one interval lies below the other, and its median by more than a tenth. */
+bool clearly_below(struct estimate lower, struct estimate upper);
+/* The median, with its unit. */
+struct short_text study_text(const struct study *study, const struct point *point, int metric);
+
+void put_answer(json_object *parent, const char *key, enum answer answer);
+/* `key` names it in "verdict". */
+void study_find(struct study *study, const char *key, const char *question, enum answer answer,
+		const char *evidence_format, ...) PRINTF_LIKE(5);
+void study_note(struct study *study, const char *format, ...) PRINTF_LIKE(2);
+void study_conclude(struct study *study, const char *format, ...) PRINTF_LIKE(2);
+
+/* Runs an experiment, and adds all that it finished to `result`. */
+int study_run(const struct experiment *experiment, const struct options *options,
+	      const struct device *device, json_object *result);
+
+#endif

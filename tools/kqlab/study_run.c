@@ -1,0 +1,123 @@
+/* The beginning and the end of a study: its settings, and its points as JSON. */
+#include "study.h"
+
+#include "cli.h"
+#include "progress.h"
+#include "results/point.h"
+
+#include <stdlib.h>
+
+static void put_settings(const struct study *study)
+{
+	const struct options *options = study->options;
+	json_object *settings = put_object(study->result, "settings");
+
+	put_uint(settings, "repeats", study->repeats);
+	put_double(settings, "confidence_percent",
+		   round(stats_confidence(study->repeats) * 10000) / 100);
+	put_uint(settings, "seed", options->seed);
+	put_uint(settings, "window_ns", study->window_ns);
+	if (options->kernel)
+		put_text(settings, "kernel", options->kernel);
+	if (options->groups)
+		put_uint(settings, "groups", options->groups);
+	if (options->work)
+		put_uint(settings, "work", options->work);
+}
+
+/* Digits beyond these are noise from the arithmetic. */
+static double tidy(double value)
+{
+	return round(value * 1000) / 1000;
+}
+
+static void put_point(json_object *points, const struct metric *metrics, const struct point *point)
+{
+	json_object *object = put_object(points, NULL), *samples;
+
+	json_object_object_foreach(point->inputs, key, value)
+		put_json(object, key, json_object_get(value));
+	for (int m = 0; metrics[m].key; m++) {
+		struct estimate found = point_median(point, m);
+
+		point_put_estimate(
+			object, metrics[m].key,
+			(struct estimate){ tidy(found.median), tidy(found.low), tidy(found.high) });
+	}
+	samples = put_array(object, "samples");
+	for (uint32_t i = 0; i < point->sample_count; i++) {
+		json_object *sample = put_object(samples, NULL);
+
+		put_uint(sample, "order", point->samples[i].order);
+		for (int m = 0; metrics[m].key; m++)
+			put_double(sample, metrics[m].key, tidy(point->samples[i].values[m]));
+	}
+}
+
+static void add_caveats(struct study *study, int status)
+{
+	const struct device *device = study->device;
+
+	if (study->implausible)
+		study_note(study,
+			   "The timestamps of %s contradict the host's clock, so they are left out "
+			   "of all that sets one clock against the other.",
+			   text_count(study->implausible, "dispatch").text);
+	if (device_is_shared(device))
+		study_note(study, "The GPU was shared, with %s%s.",
+			   text_count(device->usage.processes, "other process").text,
+			   device->usage.display ? " and a display" : "");
+	if (!status && cli_simulated() && study->experiment->needs_hardware)
+		study_conclude(
+			study,
+			"The simulator does not model this, so the run only exercises the "
+			"plumbing; a real GPU is needed for an answer. For what it is worth: %s",
+			get_text(study->result, "conclusion"));
+	if (status)
+		study_conclude(study,
+			       "The run %s, so it has no conclusion. Its points have fewer samples "
+			       "than planned, and so less certain intervals.",
+			       status == STATUS_INTERRUPTED ? "was interrupted" : "failed");
+}
+
+static void free_points(struct study *study)
+{
+	for (size_t i = 0; i < study->point_count; i++) {
+		json_object_put(study->points[i]->inputs);
+		scenario_free(&study->points[i]->scenario);
+		free(study->points[i]->samples);
+		free(study->points[i]);
+	}
+	free((void *)study->points);
+}
+
+int study_run(const struct experiment *experiment, const struct options *options,
+	      const struct device *device, json_object *result)
+{
+	struct study study = {
+		.options = options,
+		.experiment = experiment,
+		.device = device,
+		.result = result,
+		.repeats = options->repeats ? options->repeats : experiment->repeats,
+		.window_ns = options->window_ns ? options->window_ns : experiment->window_ns,
+	};
+	json_object *points;
+	int status;
+
+	put_settings(&study);
+	put_null(result, "conclusion");
+	put_object(result, "verdict");
+	put_array(result, "findings");
+	put_array(result, "notes");
+	points = put_array(result, "points");
+	put_array(result, "runs");
+	status = experiment->run(&study);
+	progress_clear();
+	for (size_t i = 0; i < study.point_count; i++)
+		if (study.points[i]->sample_count)
+			put_point(points, experiment->metrics, study.points[i]);
+	add_caveats(&study, status);
+	free_points(&study);
+	return status;
+}

@@ -1,0 +1,142 @@
+/* A worker's part in a trial: one loop that feeds its queues and carries out its events. */
+#include "feeder.h"
+#include "number.h"
+#include "window.h"
+
+#include <stdlib.h>
+
+#define NAP_NS (2 * NS_PER_MS)
+#define SPIN_NS (150 * NS_PER_US) /* before a release: a sleep can overshoot by this much */
+#define SETTLE_NS (5 * NS_PER_MS) /* for all workers to leave the barrier */
+
+struct driver {
+	struct worker *worker;
+	const struct trial *trial;
+	struct feeder *feeders;
+	uint32_t next_event;
+	uint64_t events_from_ns; /* what the next delay counts from; 0 until the window opens */
+	struct kq_queue *spare;
+};
+
+static int act(struct driver *driver, const struct event *event)
+{
+	struct kq_queue *queue = driver->worker->queues[event->queue];
+
+	switch (event->action) {
+	case ACTION_CREATE:
+		return kq_queue_create(driver->worker->device, KQ_PRIORITY_NORMAL, 100, NULL,
+				       &driver->spare);
+	case ACTION_DESTROY:
+		return kq_queue_destroy(driver->spare);
+	case ACTION_MASK:
+		return kq_queue_set_cu_mask(queue, event->mask.words, event->mask.bits, 0);
+	case ACTION_PRIORITY:
+		return kq_queue_set_priority(queue, event->value);
+	default:
+		return kq_queue_set_percentage(queue, event->value);
+	}
+}
+
+/* The window is held open for half its length afterwards, to show the recovery. */
+static int do_event(struct driver *driver)
+{
+	const struct trial *trial = driver->trial;
+	struct event_record *record = &trial->events[driver->next_event];
+	struct worker *worker = driver->worker;
+	uint64_t ticks;
+	int err, status = read_ticks(worker, &record->start_ticks);
+
+	if (status)
+		return status;
+	record->start_ns = now_ns();
+	err = act(driver, &trial->scenario->events[driver->next_event++]);
+	driver->events_from_ns = record->end_ns = now_ns();
+	ticks = ticks_in(record->end_ns - record->start_ns + trial->scenario->window_ns / 2,
+			 worker->info.tick_hz);
+	raise_to(&trial->agreement->hold_ticks, record->start_ticks + ticks);
+	trial->agreement->unfinished--;
+	return worker_check(worker, err);
+}
+
+static uint64_t next_event_ns(struct driver *driver)
+{
+	const struct scenario *scenario = driver->trial->scenario;
+
+	while (driver->next_event < scenario->event_count &&
+	       scenario->events[driver->next_event].process != driver->worker->process)
+		driver->next_event++;
+	if (driver->next_event == scenario->event_count)
+		return UINT64_MAX;
+	if (!driver->events_from_ns) {
+		if (!window_is_open(driver->trial, driver->worker->info.tick_hz))
+			return UINT64_MAX;
+		driver->events_from_ns = now_ns();
+	}
+	return driver->events_from_ns + scenario->events[driver->next_event].delay_ns;
+}
+
+static void nap(struct driver *driver)
+{
+	uint64_t due = next_event_ns(driver), now;
+
+	for (uint32_t i = 0; i < driver->worker->queue_count; i++) {
+		uint64_t release_ns = feeder_next_release_ns(&driver->feeders[i]);
+
+		due = release_ns < due ? release_ns : due;
+	}
+	now = now_ns();
+	if (due > now + SPIN_NS)
+		sleep_ns(due - now - SPIN_NS < NAP_NS ? due - now - SPIN_NS : NAP_NS);
+}
+
+static int step(struct driver *driver)
+{
+	int status = worker_cancelled(driver->worker) ? STATUS_INTERRUPTED : STATUS_DONE;
+
+	for (uint32_t i = 0; i < driver->worker->queue_count && !status; i++)
+		status = feeder_step(&driver->feeders[i]);
+	if (!status && next_event_ns(driver) <= now_ns())
+		status = do_event(driver);
+	return status;
+}
+
+/* Busy rings are stocked before anything is released, so that it has them for company. */
+static int start(struct driver *driver)
+{
+	struct worker *worker = driver->worker;
+	uint64_t unset = 0;
+	int status = STATUS_DONE;
+
+	for (uint32_t i = 0; i < worker->queue_count && !status; i++)
+		status = feeder_prepare(&driver->feeders[i], worker, driver->trial, i);
+	if (!status)
+		status = worker_barrier(worker);
+	for (uint32_t i = 0; i < worker->queue_count && !status; i++)
+		if (driver->feeders[i].load->mode == LOAD_BUSY)
+			status = feeder_step(&driver->feeders[i]);
+	if (!status)
+		status = worker_barrier(worker);
+	atomic_compare_exchange_strong(&driver->trial->agreement->origin_ns, &unset,
+				       now_ns() + SETTLE_NS);
+	return status;
+}
+
+/* What is left in the busy rings goes with their queues. */
+int drive_loads(struct worker *worker, void *user)
+{
+	struct driver driver = { .worker = worker,
+				 .trial = user,
+				 .feeders = xcalloc(worker->queue_count, sizeof(struct feeder)) };
+	int status = start(&driver);
+
+	while (!status) {
+		status = step(&driver);
+		if (status || window_try_close(driver.trial, worker->info.tick_hz))
+			break;
+		nap(&driver);
+	}
+	for (uint32_t i = 0; i < worker->queue_count && !status; i++)
+		status = feeder_finish(&driver.feeders[i]);
+	free(driver.feeders);
+	return status;
+}

@@ -1,0 +1,309 @@
+#include "measure.h"
+
+#include "number.h"
+#include "run_result.h"
+#include "stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The records of one queue that count: from `first` up to, but not including, `end`. */
+struct slice {
+	const struct dispatch_record *records;
+	uint32_t first, end;
+	bool busy;
+};
+
+struct queue_range one_queue(uint32_t queue)
+{
+	return (struct queue_range){ queue, 1 };
+}
+
+struct queue_range all_queues(const struct trial *trial)
+{
+	return (struct queue_range){ 0, trial->scenario->queue_count };
+}
+
+static double between(uint64_t from, uint64_t to)
+{
+	return (double)(int64_t)(to - from);
+}
+
+static double ns_between(const struct trial *trial, uint64_t from_ticks, uint64_t to_ticks)
+{
+	return between(from_ticks, to_ticks) * (double)NS_PER_S / (double)trial->run.tick_hz;
+}
+
+static uint32_t finished_by(const struct lane *lane, uint64_t ticks)
+{
+	uint32_t count = 0;
+
+	while (count < lane->finished && lane->records[count].end_ticks <= ticks)
+		count++;
+	return count;
+}
+
+static struct slice slice_of(const struct trial *trial, uint32_t queue)
+{
+	const struct load *load = &trial->scenario->loads[queue];
+	const struct lane *lane = &trial->lanes[queue];
+	struct window window = trial->agreement->window;
+
+	if (load->mode != LOAD_BUSY)
+		return (struct slice){ lane->records, load->warmup, lane->finished, false };
+	return (struct slice){ lane->records, finished_by(lane, window.start_ticks),
+			       finished_by(lane, window.end_ticks), true };
+}
+
+/* When a busy queue's dispatch reached the head of the queue. */
+static uint64_t turn_ticks(const struct dispatch_record *records, uint32_t index)
+{
+	return records[index].after_idle ? records[index].start_ticks
+					 : records[index - 1].end_ticks;
+}
+
+/* Dispatches finished by then, and the part of the next, so that a short window does not round. */
+static double progress_at(const struct lane *lane, uint64_t ticks)
+{
+	uint32_t done = finished_by(lane, ticks);
+	uint32_t model = done < lane->finished ? done : done - 1; /* whose length the next has */
+	double length, spent;
+
+	if (!lane->finished)
+		return 0;
+	length = between(turn_ticks(lane->records, model), lane->records[model].end_ticks);
+	spent = between(model == done ? turn_ticks(lane->records, done)
+				      : lane->records[model].end_ticks,
+			ticks);
+	return done + (length > 0 && spent > 0 && spent < length ? spent / length : 0);
+}
+
+static double queue_per_s(const struct trial *trial, uint32_t queue)
+{
+	const struct lane *lane = &trial->lanes[queue];
+	struct window span = trial->agreement->window;
+	struct slice slice = slice_of(trial, queue);
+	double count = fmax(1, trial->scenario->loads[queue].batch) * (slice.end - slice.first);
+
+	if (slice.busy)
+		count = progress_at(lane, span.end_ticks) - progress_at(lane, span.start_ticks);
+	else if (slice.first < slice.end)
+		span = (struct window){ slice.records[slice.first].start_ticks,
+					slice.records[slice.end - 1].end_ticks };
+	else
+		return 0;
+	return count * (double)NS_PER_S / ns_between(trial, span.start_ticks, span.end_ticks);
+}
+
+double measure_per_s(const struct trial *trial, struct queue_range queues)
+{
+	double total = 0;
+
+	for (uint32_t i = 0; i < queues.count; i++)
+		total += queue_per_s(trial, queues.first + i);
+	return isfinite(total) ? total : NAN;
+}
+
+static double span_of(const struct trial *trial, struct slice slice, uint32_t index, enum span span)
+{
+	const struct dispatch_record *record = &slice.records[index];
+
+	if (span == SPAN_RUN)
+		return ns_between(trial, record->start_ticks, record->end_ticks);
+	if (span == SPAN_RESPONSE && slice.busy)
+		return ns_between(trial, turn_ticks(slice.records, index), record->end_ticks);
+	if (span == SPAN_ROUND_TRIP)
+		return record->seen_ns ? between(record->submit_ns, record->seen_ns) : NAN;
+	/* The rest set the GPU's clock against the host's. */
+	if (record->implausible)
+		return NAN;
+	if (span == SPAN_RESPONSE)
+		return between(record->release_ns, record->end_ns);
+	if (span == SPAN_TO_START)
+		return between(record->submit_ns, record->start_ns);
+	return record->seen_ns ? between(record->end_ns, record->seen_ns) : NAN;
+}
+
+double measure_span(const struct trial *trial, struct queue_range queues, enum span span,
+		    unsigned percent)
+{
+	size_t room = 1, count = 0;
+	double *values, result;
+
+	for (uint32_t q = 0; q < queues.count; q++)
+		room += trial->lanes[queues.first + q].finished;
+	values = xcalloc(room, sizeof(*values));
+	for (uint32_t q = 0; q < queues.count; q++) {
+		struct slice slice = slice_of(trial, queues.first + q);
+
+		for (uint32_t i = slice.first; i < slice.end; i++)
+			values[count++] = span_of(trial, slice, i, span);
+	}
+	result = stats_percentile(values, count, percent);
+	free(values);
+	return result;
+}
+
+double measure_stall_after(const struct trial *trial, uint32_t queue, uint64_t from_ticks)
+{
+	struct window window = trial->agreement->window;
+	struct slice slice = slice_of(trial, queue);
+	double longest = 0, fastest = INFINITY;
+
+	if (!slice.busy || from_ticks < window.start_ticks || from_ticks > window.end_ticks)
+		return NAN;
+	for (uint32_t i = slice.first; i < slice.end; i++) {
+		uint64_t end_ticks = slice.records[i].end_ticks;
+
+		fastest = fmin(fastest, span_of(trial, slice, i, SPAN_RUN));
+		if (end_ticks < from_ticks)
+			continue;
+		longest = fmax(longest, ns_between(trial, from_ticks, end_ticks));
+		from_ticks = end_ticks;
+	}
+	longest = fmax(longest, ns_between(trial, from_ticks, window.end_ticks));
+	return isinf(fastest) ? longest : fmax(0, longest - fastest);
+}
+
+double measure_stall(const struct trial *trial, struct queue_range queues)
+{
+	double longest = NAN;
+
+	for (uint32_t i = 0; i < queues.count; i++)
+		longest = fmax(longest, measure_stall_after(trial, queues.first + i,
+							    trial->agreement->window.start_ticks));
+	return longest;
+}
+
+double measure_missed_deadlines(const struct trial *trial, uint32_t queue)
+{
+	double deadline_ns = (double)trial->scenario->loads[queue].deadline_ns, missed = 0;
+	struct slice slice = slice_of(trial, queue);
+
+	for (uint32_t i = slice.first; i < slice.end; i++) {
+		double response_ns = span_of(trial, slice, i, SPAN_RESPONSE);
+
+		missed += isnan(response_ns) ? NAN : response_ns > deadline_ns;
+	}
+	return deadline_ns > 0 ? missed : NAN;
+}
+
+uint32_t count_implausible(const struct trial *trial)
+{
+	uint32_t count = 0;
+
+	for (uint32_t q = 0; q < trial->scenario->queue_count; q++) {
+		struct slice slice = slice_of(trial, q);
+
+		for (uint32_t i = slice.first; i < slice.end && !slice.busy; i++)
+			count += slice.records[i].implausible;
+	}
+	return count;
+}
+
+static void put_dispatch(json_object *list, const struct load *load,
+			 const struct dispatch_record *record)
+{
+	json_object *dispatch = put_object(list, NULL);
+
+	if (load->mode != LOAD_BUSY) {
+		put_uint(dispatch, "release_ns", record->release_ns);
+		put_uint(dispatch, "submit_ns", record->submit_ns);
+	}
+	put_uint(dispatch, "start_ns", record->start_ns);
+	put_uint(dispatch, "end_ns", record->end_ns);
+	if (record->seen_ns)
+		put_uint(dispatch, "seen_ns", record->seen_ns);
+	if (load->deadline_ns && record->implausible)
+		put_null(dispatch, "missed_deadline");
+	else if (load->deadline_ns)
+		put_bool(dispatch, "missed_deadline",
+			 record->end_ns > record->release_ns + load->deadline_ns);
+}
+
+static void put_events(json_object *parent, const struct trial *trial)
+{
+	json_object *events = put_array(parent, "events");
+
+	for (uint32_t i = 0; i < trial->scenario->event_count; i++) {
+		json_object *event = put_object(events, NULL);
+
+		put_uint(event, "process", trial->scenario->events[i].process);
+		put_text(event, "action", action_names[trial->scenario->events[i].action]);
+		put_uint(event, "start_ns", trial->events[i].start_ns);
+		put_uint(event, "end_ns", trial->events[i].end_ns);
+	}
+}
+
+/* Gives the span in nanoseconds, by way of a moment that is known on both clocks. */
+static void put_window(json_object *parent, const char *key, const struct trial *trial,
+		       struct window window, struct kq_clock moment)
+{
+	json_object *span = put_object(parent, key);
+
+	put_uint(span, "start_ns",
+		 moment.host_ns +
+			 (uint64_t)llround(ns_between(trial, moment.ticks, window.start_ticks)));
+	put_uint(span, "end_ns",
+		 moment.host_ns +
+			 (uint64_t)llround(ns_between(trial, moment.ticks, window.end_ticks)));
+}
+
+static void put_probe_window(json_object *parent, const struct trial *trial)
+{
+	const struct run *run = &trial->run;
+
+	for (uint32_t q = 0; trial->scenario->probe_ns && q < trial->scenario->queue_count; q++) {
+		const struct kq_placement *sample = run->tracks[q].samples;
+
+		if (!run->tracks[q].sample_count)
+			continue;
+		put_window(parent, "probe_window", trial,
+			   (struct window){ run->residency.start_ticks, run->residency.end_ticks },
+			   (struct kq_clock){ .ticks = sample->start_ticks,
+					      .host_ns = sample->start_ns });
+		return;
+	}
+}
+
+void put_trial(json_object *parent, const struct trial *trial, uint32_t limit)
+{
+	struct window complete = trial->agreement->window; /* where no dispatch is left out */
+	struct kq_clock moment = { 0 };
+
+	put_run(parent, &trial->run);
+	put_probe_window(parent, trial);
+	for (uint32_t q = 0; q < trial->scenario->queue_count; q++) {
+		json_object *queue = item_at(get_json(parent, "queues"), q), *list;
+		struct slice slice = slice_of(trial, q);
+		uint32_t end = slice.busy && slice.end - slice.first > limit ? slice.first + limit
+									     : slice.end;
+
+		put_text(queue, "name", trial->scenario->loads[q].name);
+		put_uint(queue, "dispatches_left_out", slice.end - end);
+		list = put_array(queue, "dispatches");
+		for (uint32_t i = slice.first; i < end; i++) {
+			put_dispatch(list, &trial->scenario->loads[q], &slice.records[i]);
+			moment.ticks = slice.records[i].end_ticks;
+			moment.host_ns = slice.records[i].end_ns;
+		}
+		if (end < slice.end && moment.ticks < complete.end_ticks)
+			complete.end_ticks = moment.ticks;
+	}
+	if (moment.ticks && complete.start_ticks)
+		put_window(parent, "dispatch_window", trial, complete, moment);
+	put_events(parent, trial);
+}
+
+void trace_trial(struct trace *trace, const struct trial *trial)
+{
+	trace_run(trace, &trial->run);
+	for (uint32_t q = 0; q < trial->scenario->queue_count; q++) {
+		const char *name = trial->scenario->loads[q].name;
+		struct slice slice = slice_of(trial, q);
+
+		for (uint32_t i = slice.first; i < slice.end; i++)
+			trace_queue_work(trace, &trial->run, q, name ? name : "dispatch",
+					 slice.records[i].start_ns, slice.records[i].end_ns);
+	}
+}

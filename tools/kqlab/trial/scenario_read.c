@@ -1,0 +1,358 @@
+/* Scenario files. Whatever would be ignored is refused, so a slip cannot change an experiment. */
+#include "scenario.h"
+
+#include "fields.h"
+#include "file.h"
+#include "number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	SCENARIO_SCHEMA = 1,
+	SCENARIO_LIMIT_BYTES = 1 << 20,
+	DISPATCH_LIMIT = 200000, /* in all queues together */
+	EVENT_LIMIT = 10000,
+	PRIORITY_LIMIT = 15,
+	QUEUE_ID_LIMIT = 1023,
+	RING_LEAST = 64,
+	RING_MOST = 131072,
+	DEFAULT_GROUP_ITEMS = 64,
+};
+#define TIME_LIMIT_NS (3600 * NS_PER_S)
+#define WINDOW_LIMIT_NS (60 * NS_PER_S)
+
+#define SETTING_KEYS "copies name priority percentage cu_mask queue_id ring_packets load"
+#define TIMING_KEYS "warmup batch wait release_ns period_ns deadline_ns"
+#define BUILT_IN_KEYS "groups group_items work"
+#define OWN_KERNEL_KEYS "grid group args"
+#define WORK_KEYS "kernel whole_cu " BUILT_IN_KEYS " " OWN_KERNEL_KEYS " dispatches " TIMING_KEYS
+
+struct reader {
+	const struct device *device;
+	struct scenario *scenario;
+	uint32_t processes;
+	uint64_t dispatches;
+	int status;
+};
+
+static struct cu_mask read_mask(struct reader *reader, const struct fields *fields)
+{
+	const char *text = field_text(fields, "cu_mask");
+	struct cu_mask mask = { 0 };
+	struct mask_text why;
+	bool engines;
+
+	if (text && !(reader->device ? mask_read(text, reader->device->handle, false, &mask, &why)
+				     : mask_parse(text, &mask, &engines, &why)))
+		field_error(fields, "cu_mask", "\"%.60s\": %.800s", text, why.text);
+	return mask;
+}
+
+static void read_args(struct reader *reader, const struct fields *fields,
+		      struct user_kernel *kernel)
+{
+	size_t count = field_length(fields, "args", 0, USER_ARG_LIMIT);
+
+	for (size_t i = 0; i < count && !reader->status; i++) {
+		json_object *arg = item_at(get_json(fields->object, "args"), i);
+		const char *text = json_object_get_string(arg);
+
+		if (!json_object_is_type(arg, json_type_string))
+			field_error(fields, "args", "item %zu is not text, such as \"u32:7\"", i);
+		else if (strstr(text, "out:") == text || strstr(text, "inout:") == text)
+			field_error(
+				fields, "args",
+				"kqlab saves no buffer; for \"%.60s\" use zero:BYTES or in:FILE",
+				text);
+		else if (reader->device)
+			reader->status = user_kernel_add_arg(kernel, text);
+	}
+}
+
+static struct user_kernel *read_own_kernel(struct reader *reader, const struct fields *fields,
+					   const char *name)
+{
+	struct scenario *scenario = reader->scenario;
+	struct user_kernel *kernel = xcalloc(1, sizeof(*kernel));
+
+	scenario->kernels = (struct user_kernel **)xreallocarray((void *)scenario->kernels,
+								 scenario->kernel_count + 1,
+								 sizeof(struct user_kernel *));
+	scenario->kernels[scenario->kernel_count++] = kernel;
+	fields_refuse(fields, BUILT_IN_KEYS, "a kernel from a file takes " OWN_KERNEL_KEYS);
+	if (reader->device && !reader->status)
+		reader->status = user_kernel_read(kernel, name);
+	field_dimensions(fields, "grid", kernel->grid_items);
+	field_dimensions(fields, "group", kernel->group_items);
+	read_args(reader, fields, kernel);
+	return kernel;
+}
+
+static struct workload_spec read_work(struct reader *reader, const struct fields *fields)
+{
+	const char *name = field_text(fields, "kernel");
+	struct workload_spec work = { .kind = WORKLOAD_SPIN };
+	const struct workload_type *type;
+
+	if (field_bool(fields, "whole_cu", false) && reader->device)
+		work.lds_bytes = reader->device->info.lds_bytes;
+	if (name && strchr(name, ':')) {
+		work.user = read_own_kernel(reader, fields, name);
+		return work;
+	}
+	if (name && !workload_find(name, &work.kind))
+		field_error(fields, "kernel",
+			    "\"%.60s\" is not empty, spin, compute, memory or FILE:NAME", name);
+	fields_refuse(fields, OWN_KERNEL_KEYS, "a built-in kernel takes " BUILT_IN_KEYS);
+	if (work.kind == WORKLOAD_EMPTY)
+		fields_refuse(fields, "work", "the empty kernel does no work");
+	type = &workload_types[work.kind];
+	work.group_items =
+		field_u32(fields, "group_items", 1, WORKLOAD_GROUP_LIMIT, DEFAULT_GROUP_ITEMS);
+	work.groups = field_u32(fields, "groups", 1, WORKLOAD_ITEM_LIMIT / work.group_items, 1);
+	work.amount = field_u64(fields, "work", 1, type->max_amount, type->default_amount);
+	return work;
+}
+
+static void read_timing(const struct fields *fields, struct queue_plan *queue, struct load *load)
+{
+	static const char *const waits[] = { "spin", "sleep", NULL };
+	static const uint32_t wait_flags[] = { KQ_QUEUE_SPIN, KQ_QUEUE_SLEEP };
+	int wait = field_choice(fields, "wait", waits, -1);
+
+	load->mode = wait < 0 ? LOAD_COUNTED : LOAD_BLOCKING;
+	queue->flags |= wait < 0 ? 0 : wait_flags[wait];
+	load->dispatches = field_u32(fields, "dispatches", 1, DISPATCH_LIMIT, 1);
+	load->warmup = field_u32(fields, "warmup", 0, load->dispatches - 1, 0);
+	load->batch = field_u32(fields, "batch", 1, BATCH_LIMIT, 1);
+	load->release_ns = field_u64(fields, "release_ns", 0, TIME_LIMIT_NS, 0);
+	load->period_ns = field_u64(fields, "period_ns", 0, TIME_LIMIT_NS, 0);
+	load->deadline_ns = field_u64(fields, "deadline_ns", 1, TIME_LIMIT_NS, 0);
+	if (queue->ring_packets && 2 * load->batch > queue->ring_packets)
+		field_error(fields, "batch", "it can be half of ring_packets at most");
+	if (load->period_ns * (load->dispatches - 1) > TIME_LIMIT_NS)
+		field_error(fields, "period_ns", "%u dispatches would take over an hour, the limit",
+			    load->dispatches);
+}
+
+static struct load read_load(struct reader *reader, const struct fields *fields,
+			     struct queue_plan *queue)
+{
+	static const char *const modes[] = { [LOAD_BUSY] = "busy", [LOAD_IDLE] = "idle", NULL };
+	struct load load = { .name = field_text(fields, "name") };
+
+	load.mode = (enum load_mode)field_choice(fields, "load", modes,
+						 queue->percentage ? LOAD_BUSY : LOAD_IDLE);
+	if (!queue->percentage && load.mode == LOAD_BUSY)
+		field_error(fields, "load", "percentage 0 parks the queue, so it cannot be busy");
+	if (load.mode == LOAD_IDLE) {
+		fields_refuse(fields, WORK_KEYS, "an idle or parked queue runs nothing");
+		return load;
+	}
+	load.work = read_work(reader, fields);
+	if (has_key(fields->object, "dispatches")) {
+		fields_refuse(fields, "load", "a queue with \"dispatches\" runs just those");
+		read_timing(fields, queue, &load);
+	} else {
+		fields_refuse(fields, TIMING_KEYS, "only a queue with \"dispatches\" takes it");
+	}
+	return load;
+}
+
+static struct queue_plan read_settings(struct reader *reader, const struct fields *fields)
+{
+	struct queue_plan queue = scenario_plain_queue(reader->processes);
+
+	queue.priority = field_u32(fields, "priority", 0, PRIORITY_LIMIT, queue.priority);
+	queue.percentage = field_u32(fields, "percentage", 0, 100, queue.percentage);
+	queue.mask = read_mask(reader, fields);
+	queue.queue_id = field_u32(fields, "queue_id", 0, QUEUE_ID_LIMIT, 0);
+	queue.flags = has_key(fields->object, "queue_id") ? KQ_QUEUE_CHOOSE_ID : 0;
+	queue.ring_packets = field_u32(fields, "ring_packets", RING_LEAST, RING_MOST, 0);
+	if (queue.ring_packets & (queue.ring_packets - 1))
+		field_error(fields, "ring_packets", "%u is not a power of two", queue.ring_packets);
+	return queue;
+}
+
+static void add_queue(struct reader *reader, const struct fields *fields, struct queue_plan queue,
+		      struct load load)
+{
+	reader->dispatches += load.dispatches;
+	if (reader->dispatches > DISPATCH_LIMIT)
+		field_error(fields, "copies", "over %d dispatches in all, the limit",
+			    DISPATCH_LIMIT);
+	else if (reader->scenario->queue_count == RUN_QUEUE_LIMIT)
+		field_error(fields, "copies", "over %d queues in all, the limit", RUN_QUEUE_LIMIT);
+	else
+		scenario_add_queue(reader->scenario, queue, load);
+}
+
+static void read_queue(struct reader *reader, const struct fields *fields)
+{
+	struct queue_plan queue;
+	struct load load;
+	uint32_t copies;
+
+	fields_allow(fields, SETTING_KEYS " " WORK_KEYS);
+	copies = field_u32(fields, "copies", 1, RUN_QUEUE_LIMIT, 1);
+	queue = read_settings(reader, fields);
+	load = read_load(reader, fields, &queue);
+	for (uint32_t i = 0; i < copies && !reader->status; i++, queue.queue_id++)
+		add_queue(reader, fields, queue, load);
+}
+
+static void add_event(struct reader *reader, const struct fields *fields, struct event event)
+{
+	if (reader->scenario->event_count == EVENT_LIMIT)
+		field_error(fields, "events", "over %d events in all, the limit", EVENT_LIMIT);
+	else
+		scenario_add_event(reader->scenario, event);
+}
+
+static struct event read_event(struct reader *reader, const struct fields *fields, uint32_t queues,
+			       bool *has_spare)
+{
+	struct event event = { .process = reader->processes };
+	int action = field_choice(fields, "action", action_names, -1);
+	char allowed[64];
+
+	if (action < 0) {
+		field_error(fields, "action", "an event needs one");
+		return event;
+	}
+	event.action = (enum action)action;
+	event.delay_ns = field_u64(fields, "delay_ns", 0, TIME_LIMIT_NS, 0);
+	if (action == ACTION_CREATE || action == ACTION_DESTROY) {
+		fields_allow(fields, "action delay_ns");
+		if (*has_spare != (action == ACTION_DESTROY))
+			field_error(fields, "action",
+				    "create and destroy must alternate, create first");
+		*has_spare = !*has_spare;
+		return event;
+	}
+	snprintf(allowed, sizeof(allowed), "action delay_ns queue %s", action_names[action]);
+	fields_allow(fields, allowed);
+	if (!has_key(fields->object, action_names[action]))
+		field_error(fields, action_names[action], "this action needs the new value here");
+	event.queue = field_u32(fields, "queue", 0, queues - 1, 0);
+	event.mask = read_mask(reader, fields);
+	event.value = action == ACTION_PRIORITY
+			      ? field_u32(fields, "priority", 0, PRIORITY_LIMIT, 0)
+			      : field_u32(fields, "percentage", 0, 100, 0);
+	return event;
+}
+
+static void read_events(struct reader *reader, const struct fields *fields, uint32_t queues)
+{
+	size_t count = field_length(fields, "events", 0, EVENT_LIMIT);
+	bool has_spare = false;
+
+	for (size_t i = 0; i < count && !reader->status; i++) {
+		struct fields event = fields_child(fields, "events", i);
+
+		add_event(reader, fields, read_event(reader, &event, queues, &has_spare));
+	}
+}
+
+/* A process has one thread, so while it waits for one queue it could feed no other. */
+static void check_blocking(const struct scenario *scenario, const struct fields *fields,
+			   uint32_t first)
+{
+	uint32_t loaded = 0, blocking = 0;
+
+	for (uint32_t i = first; i < scenario->queue_count; i++) {
+		loaded += scenario->loads[i].mode != LOAD_IDLE;
+		blocking += scenario->loads[i].mode == LOAD_BLOCKING;
+	}
+	if (blocking && (loaded > 1 || length_of(get_json(fields->object, "events"))))
+		field_error(
+			fields, "queues",
+			"\"wait\" blocks the process; move its other loads and events to another");
+}
+
+/* Adds a process like the one whose queues and events are the last ones of `original`. */
+static void copy_process(struct reader *reader, const struct fields *fields,
+			 const struct scenario *before, const struct scenario *original)
+{
+	const struct scenario *scenario = reader->scenario;
+
+	for (uint32_t i = before->queue_count; i < original->queue_count && !reader->status; i++) {
+		struct queue_plan queue = scenario->queues[i];
+
+		queue.process = reader->processes;
+		add_queue(reader, fields, queue, scenario->loads[i]);
+	}
+	for (uint32_t i = before->event_count; i < original->event_count && !reader->status; i++) {
+		struct event event = scenario->events[i];
+
+		event.process = reader->processes;
+		add_event(reader, fields, event);
+	}
+}
+
+static void read_process(struct reader *reader, const struct fields *fields)
+{
+	const struct scenario before = *reader->scenario;
+	struct scenario original; /* of these two, only the counts stay valid */
+	uint32_t copies;
+	size_t count;
+
+	fields_allow(fields, "copies queues events");
+	copies = field_u32(fields, "copies", 1, RUN_PROCESS_LIMIT, 1);
+	if (reader->processes + copies > RUN_PROCESS_LIMIT)
+		field_error(fields, "copies", "over %d processes in all, the limit",
+			    RUN_PROCESS_LIMIT);
+	count = field_length(fields, "queues", 1, RUN_QUEUE_LIMIT);
+	for (size_t i = 0; i < count && !reader->status; i++) {
+		struct fields queue = fields_child(fields, "queues", i);
+
+		read_queue(reader, &queue);
+	}
+	read_events(reader, fields, reader->scenario->queue_count - before.queue_count);
+	check_blocking(reader->scenario, fields, before.queue_count);
+	original = *reader->scenario;
+	for (reader->processes++; --copies && !reader->status; reader->processes++)
+		copy_process(reader, fields, &before, &original);
+}
+
+int scenario_parse(struct input input, const struct device *device, struct scenario *scenario)
+{
+	struct reader reader = { .device = device, .scenario = scenario };
+	struct fields top = { .file = input.name, .status = &reader.status };
+	size_t count;
+
+	top.object = scenario->source = input_parse(input);
+	if (!top.object)
+		return STATUS_USAGE;
+	if (get_number(top.object, "schema") != SCENARIO_SCHEMA)
+		field_error(&top, "schema", "this kqlab reads scenarios that have \"schema\": %d",
+			    SCENARIO_SCHEMA);
+	fields_allow(&top, "schema name window_ns probe_ns count_cus processes");
+	scenario->name = field_text(&top, "name");
+	scenario->window_ns = field_u64(&top, "window_ns", NS_PER_MS, WINDOW_LIMIT_NS, 0);
+	scenario->probe_ns = field_u64(&top, "probe_ns", 0, WINDOW_LIMIT_NS, 100 * NS_PER_MS);
+	if (scenario->probe_ns && scenario->probe_ns < NS_PER_MS)
+		field_error(&top, "probe_ns", "give 0 for no probe, or at least 1000000 (1 ms)");
+	scenario->count_cus = field_bool(&top, "count_cus", true);
+	count = field_length(&top, "processes", 1, RUN_PROCESS_LIMIT);
+	for (size_t i = 0; i < count && !reader.status; i++) {
+		struct fields process = fields_child(&top, "processes", i);
+
+		read_process(&reader, &process);
+	}
+	return reader.status;
+}
+
+int scenario_load(const char *path, const struct device *device, struct scenario *scenario)
+{
+	size_t bytes;
+	char *data;
+	int status = file_read(path, SCENARIO_LIMIT_BYTES, &data, &bytes);
+
+	if (status)
+		return status;
+	status = scenario_parse((struct input){ path, data, bytes }, device, scenario);
+	free(data);
+	return status;
+}
