@@ -16,7 +16,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool is_stdout(const char *path)
+static bool is_dash(const char *path)
 {
 	return path && !strcmp(path, "-");
 }
@@ -40,13 +40,13 @@ static int check_outputs(const struct options *options, bool *stdout_taken)
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		int status = paths[i] ? outfile_check(paths[i]) : STATUS_DONE;
 
-		*stdout_taken |= is_stdout(paths[i]);
+		*stdout_taken |= is_dash(paths[i]);
 		for (size_t j = 0; paths[i] && !status && j < i; j++)
 			if (paths[j] && is_same_file(paths[i], paths[j]))
 				status = fail(STATUS_USAGE, "two outputs go to %s; name another",
-					      is_stdout(paths[i]) ? "stdout" : paths[i]);
+					      is_dash(paths[i]) ? "stdout" : paths[i]);
 		for (size_t j = 0; paths[i] && !status && j < options->file_count; j++)
-			if (!is_stdout(paths[i]) && is_same_file(paths[i], options->files[j]))
+			if (!is_dash(paths[i]) && is_same_file(paths[i], options->files[j]))
 				status = fail(STATUS_USAGE,
 					      "%s is an input too; name another output", paths[i]);
 		if (status)
@@ -196,6 +196,20 @@ static int merge(const struct options *options)
 	return merge_files(options->files, options->file_count, options->output);
 }
 
+/* So that a slip in a scenario shows at once, even on a machine with no GPU. */
+static int check_scenario(const char *path)
+{
+struct scenario scenario = { 0 };
+struct stat file;
+int status = STATUS_DONE;
+
+/* A pipe can be read only once. */
+if (!is_dash(path) && (stat(path, &file) || S_ISREG(file.st_mode)))
+status = scenario_load(path, NULL, &scenario);
+scenario_free(&scenario);
+return status;
+}
+
 static int run_command(struct options *options)
 {
 	bool stdout_taken = false;
@@ -204,6 +218,8 @@ static int run_command(struct options *options)
 	if (!strcmp(options->command, "selftest") && !options->output && !options->json)
 		options->output = SELFTEST_FILE;
 	status = check_outputs(options, &stdout_taken);
+if (!status && !strcmp(options->command, "run"))
+status = check_scenario(options->files[0]);
 	if (status)
 		return status;
 	if (!strcmp(options->command, "report"))

@@ -1,7 +1,7 @@
 selftest_code = []
 foreach mark : ['1', '2']
   selftest_code += custom_target('selftest-code-' + mark,
-    input: 'kernels/selftest.cl',
+    input: 'kernels/selftest.c',
     output: 'selftest_code_@0@.c'.format(mark),
     depend_files: 'kernels/selftest.h',
     command: [embed_kernels, 'selftest_code_' + mark, '@INPUT@', '@OUTPUT@', '-DMARK=' + mark])

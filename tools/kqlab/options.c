@@ -44,6 +44,7 @@ enum option_id {
 #define COMMON_OPTIONS                                                                             \
 	(BIT(OPT_REPEATS) | BIT(OPT_SEED) | BIT(OPT_WINDOW) | BIT(OPT_CSV) | BIT(OPT_OUTPUT))
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are in reading order
 static const struct cli_option option_list[] = {
 	{ .help = "Measuring" },
 	DEVICE_OPTION(OPT_DEVICE),

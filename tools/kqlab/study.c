@@ -98,9 +98,9 @@ static void trim_placement(json_object *run, json_object *placement)
 		json_object_array_del_idx(placement, kept, length_of(placement) - kept);
 }
 
-static void keep_picture(struct study *study, const struct point *point, const struct trial *trial)
+static void keep_picture(struct point *point, const struct trial *trial)
 {
-	json_object *run = put_object(get_json(study->result, "runs"), NULL);
+	json_object *run = point->picture = must(json_object_new_object());
 	char *label = point_name(point->inputs, NULL);
 
 	put_text(run, "label", label);
@@ -140,7 +140,7 @@ static int visit(struct study *study, struct point *point, trial_analysis *analy
 	} else if (!status && analyse) {
 		analyse(point, &trial, study_add_sample(study, point));
 		if (point->pictured && point->sample_count == 1)
-			keep_picture(study, point, &trial);
+			keep_picture(point, &trial);
 	}
 	trial_free(&trial);
 	return status;

@@ -102,8 +102,8 @@ int study_run(const struct experiment *experiment, const struct options *options
 		.repeats = options->repeats ? options->repeats : experiment->repeats,
 		.window_ns = options->window_ns ? options->window_ns : experiment->window_ns,
 	};
-	json_object *points;
-	int status;
+	json_object *points, *runs;
+int status;
 
 	put_settings(&study);
 	put_null(result, "conclusion");
@@ -111,12 +111,15 @@ int study_run(const struct experiment *experiment, const struct options *options
 	put_array(result, "findings");
 	put_array(result, "notes");
 	points = put_array(result, "points");
-	put_array(result, "runs");
+	runs = put_array(result, "runs");
 	status = experiment->run(&study);
 	progress_clear();
-	for (size_t i = 0; i < study.point_count; i++)
-		if (study.points[i]->sample_count)
-			put_point(points, experiment->metrics, study.points[i]);
+	for (size_t i = 0; i < study.point_count; i++) {
+if (study.points[i]->sample_count)
+put_point(points, experiment->metrics, study.points[i]);
+if (study.points[i]->picture)
+put_json(runs, NULL, study.points[i]->picture);
+}
 	add_caveats(&study, status);
 	free_points(&study);
 	return status;

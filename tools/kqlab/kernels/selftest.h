@@ -1,4 +1,4 @@
-/* What the selftest's kernels and their host agree on. C and OpenCL C. */
+/* What the selftest's kernels and their host agree on. */
 #ifndef KQLAB_KERNELS_SELFTEST_H
 #define KQLAB_KERNELS_SELFTEST_H
 

@@ -15,7 +15,7 @@
 static const char page_style[] =
 	"*{box-sizing:border-box}"
 	"body{margin:0;background:#f4f6f8;color:#1c2530;font:15px/1.5 " MARKUP_FONT "}"
-	"main{max-width:1120px;margin:auto;padding:clamp(8px,3vw,32px);overflow-wrap:anywhere}"
+	"main{max-width:1240px;margin:auto;padding:clamp(8px,3vw,32px);overflow-wrap:anywhere}"
 	"section{background:#fff;border:1px solid #dfe4e9;border-radius:10px;margin:0 0 24px;"
 	"padding:clamp(14px,3.5vw,36px)}"
 	"nav{margin:0 0 16px;display:flex;flex-wrap:wrap;gap:4px 18px}a{color:#1668a8}"
@@ -29,7 +29,8 @@ static const char page_style[] =
 	"margin:20px 0}"
 	".grid{display:grid;gap:14px 28px;"
 	"grid-template-columns:repeat(auto-fill,minmax(min(100%,400px),1fr))}"
-	".finding{border-top:1px solid #e3e7eb;padding-top:10px}"
+	".thirds{grid-template-columns:repeat(auto-fit,minmax(min(100%,330px),1fr))}"
+".finding{border-top:1px solid #e3e7eb;padding-top:10px}"
 	".finding p:first-child{display:flex;gap:12px;justify-content:space-between;"
 	"align-items:baseline;font-weight:600;margin:0}"
 	".tag{border-radius:99px;padding:1px 11px;font-size:13px;font-weight:600;white-space:nowrap;"
@@ -43,7 +44,7 @@ static const char page_style[] =
 	".plot svg g{font-family:inherit}"
 	".legend span{display:inline-block;margin-right:10px}"
 	".legend i{display:inline-block;width:10px;height:10px;border-radius:2px;margin-right:5px}"
-	".scroll{overflow-x:auto}table{border-collapse:collapse;font-size:13.5px;width:100%}"
+	".scroll{overflow-x:auto;margin-top:16px}table{border-collapse:collapse;font-size:13.5px;width:100%}"
 	"th,td{padding:5px 14px 5px 0;text-align:left;vertical-align:top;overflow-wrap:normal;"
 	"border-bottom:1px solid #e9edf0}th{color:#5b6673;font-weight:600;vertical-align:bottom}"
 	".n{text-align:right;font-variant-numeric:tabular-nums}td.n,td.i{white-space:nowrap}"
@@ -191,10 +192,10 @@ static void write_run(FILE *out, json_object *run)
 {
 	if (*get_text(run, "label"))
 		markup(out, "<h3>", get_text(run, "label"), "</h3>\n");
-	fputs("<div class='grid'>\n", out);
-	write_figure(out, "Who held which HQD", figure_hqd_grid, run);
+	fputs("<div class='grid thirds'>\n", out);
+write_figure(out, "Who held which HQD", figure_hqd_grid, run);
 	write_figure(out, "When each queue was resident", figure_residency, run);
-	write_figure(out, "When each dispatch ran", figure_dispatches, run);
+	write_figure(out, "Each dispatch, from start to end", figure_dispatches, run);
 	fputs("</div>\n", out);
 }
 
@@ -239,8 +240,8 @@ static void write_method(FILE *out, const struct experiment *experiment, json_ob
 		markup(out, "<p>", experiment->method, "</p>\n");
 	for (size_t i = 0; i < length_of(notes); i++)
 		markup(out, "<p>", json_object_get_string(item_at(notes, i)), "</p>\n");
-	fputs("<div class='grid'>\n", out);
-	for (size_t i = 0; i < COUNT_OF(groups); i++) {
+	fputs("<div class='grid thirds'>\n", out);
+for (size_t i = 0; i < COUNT_OF(groups); i++) {
 		if (!json_object_is_type(get_json(result, groups[i]), json_type_object))
 			continue;
 		fprintf(out, "<details><summary>The %s</summary><dl>\n", groups[i]);

@@ -8,6 +8,7 @@
 #include "input.h"
 #include "markup.h"
 #include "message.h"
+#include "result.h"
 #include "results/point.h"
 
 #include <math.h>
@@ -154,7 +155,7 @@ static void script_lines(const struct chart *chart, double knee)
 /* The y axis counts SVG units downwards: each point has a line for its label, then its bars. */
 static void script_bars(const struct chart *chart)
 {
-	size_t rows = length_of(chart->points) < BAR_LIMIT ? length_of(chart->points) : BAR_LIMIT;
+	size_t rows = length_of(chart->points);
 	size_t pitch = BAR_ROW + BAR_THICKNESS * chart->series_count;
 
 	start_script(chart, rows * pitch + 3 * BAR_ROW);
@@ -242,27 +243,39 @@ static char *draw(struct chart *chart, double knee)
 	return svg;
 }
 
+/* The points that have something to draw; for bars, as many as fit. */
+static json_object *drawable_points(const struct plot *plot, json_object *points)
+{
+json_object *drawable = must(json_object_new_array());
+
+for (size_t i = 0; i < length_of(points) && (plot->x || length_of(drawable) < BAR_LIMIT); i++)
+if (is_drawable(point_estimate(item_at(points, i), plot->metrics[0])))
+put_json(drawable, NULL, json_object_get(item_at(points, i)));
+return drawable;
+}
+
 void plot_write(FILE *out, const struct experiment *experiment, const struct plot *plot,
 		json_object *result)
 {
 	struct chart chart = { .plot = plot,
-			       .points = get_json(result, "points"),
+			       .points = drawable_points(plot, get_json(result, "points")),
 			       .least = INFINITY };
 	char *svg;
 
 	for (size_t m = 0; m < PLOT_METRIC_LIMIT && plot->metrics[m]; m++)
-		for (size_t i = 0; i < length_of(chart.points) && (plot->x || i < BAR_LIMIT); i++)
-			add_value(&chart, item_at(chart.points, i), plot->metrics[m]);
+		for (size_t i = 0; i < length_of(chart.points) ; i++)
+add_value(&chart, item_at(chart.points, i), plot->metrics[m]);
 	svg = chart.series_count ? draw(&chart, get_number(result, "knee")) : NULL;
 	if (svg) {
 		markup(out, "<figure class='plot'><figcaption>", plot->title, "</figcaption>\n");
 		write_legend(out, experiment, &chart);
 		write_picture(out, svg, chart.points);
-		if (!plot->x && length_of(chart.points) > BAR_LIMIT)
+		if (!plot->x && length_of(chart.points) == BAR_LIMIT)
 			fprintf(out, "<p class='legend'>The first %d points.</p>", BAR_LIMIT);
 		fputs("</figure>\n", out);
 	}
 	free(svg);
-	for (size_t i = 0; i < chart.series_count; i++)
+json_object_put(chart.points);
+for (size_t i = 0; i < chart.series_count; i++)
 		free(chart.series[i].inputs);
 }

@@ -6,7 +6,7 @@
 enum { FIRST_MARK = 1, SECOND_MARK = 2, RELOADS = 4 }; /* the marks are as in meson.build */
 #define BUFFER_BYTES (SELFTEST_ITEMS * sizeof(uint32_t))
 
-/* Written by the build, from kernels/selftest.cl. */
+/* Written by the build, from kernels/selftest.c. */
 const void *selftest_code_1(const char *target, size_t *bytes);
 const void *selftest_code_2(const char *target, size_t *bytes);
 

@@ -183,7 +183,9 @@ double measure_missed_deadlines(const struct trial *trial, uint32_t queue)
 	for (uint32_t i = slice.first; i < slice.end; i++) {
 		double response_ns = span_of(trial, slice, i, SPAN_RESPONSE);
 
-		missed += isnan(response_ns) ? NAN : response_ns > deadline_ns;
+		if (isnan(response_ns))
+return NAN;
+missed += response_ns > deadline_ns;
 	}
 	return deadline_ns > 0 ? missed : NAN;
 }

@@ -1,0 +1,106 @@
+/* The window and the measurements, on logs whose answers are worked out by hand. A tick is 10 ns. */
+#include "check.h"
+#include "trial/measure.h"
+#include "trial/window.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TICK_HZ = 100000000, WINDOW_TICKS = 1000, RECORDS = 64 };
+
+static struct load loads[2];
+static struct scenario scenario = { .loads = loads, .queue_count = 2, .window_ns = 10000 };
+static struct agreement agreement;
+static struct lane lanes[2];
+static struct dispatch_record records[RECORDS];
+static struct trial trial = {
+	.scenario = &scenario, .agreement = &agreement, .lanes = lanes, .run.tick_hz = TICK_HZ
+};
+
+static void reset(void)
+{
+	memset(&agreement, 0, sizeof(agreement));
+	memset(lanes, 0, sizeof(lanes));
+	lanes[0].records = records;
+}
+
+static void stock(int lane, uint64_t from, uint64_t until)
+{
+	lanes[lane].stocked_from = from;
+	lanes[lane].stocked_until = until;
+}
+
+/* Dispatches of 80 ticks that end every 100 from 1100 on, with a pause before the `late`th. */
+static void log_dispatches(uint32_t count, uint32_t late, uint64_t pause_ticks)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t end = 1100 + 100 * i + (i >= late ? pause_ticks : 0);
+
+		records[i] = (struct dispatch_record){ .start_ticks = end - 80,
+						       .end_ticks = end,
+						       .after_idle = !i };
+	}
+	lanes[0].finished = count;
+	agreement.window = (struct window){ 1250, 1250 + WINDOW_TICKS };
+}
+
+static void waits_for_the_last_ring_and_the_slowest(void)
+{
+	reset();
+	stock(0, 1000, 9000);
+	stock(1, 5000, 6099);
+	CHECK(!window_try_close(&trial, TICK_HZ));
+	stock(1, 5000, 6100);
+	CHECK(window_try_close(&trial, TICK_HZ));
+	CHECK_EQ(agreement.window.start_ticks, 5100);
+	CHECK_EQ(agreement.window.end_ticks, 6100);
+}
+
+static void stays_open_for_counted_loads_and_events(void)
+{
+	reset();
+	stock(0, 1000, 9000);
+	stock(1, 1000, 9000);
+	agreement.unfinished = 1;
+	CHECK(window_is_open(&trial, TICK_HZ) && !window_try_close(&trial, TICK_HZ));
+	agreement.unfinished = 0;
+	agreement.hold_ticks = 8000;
+	CHECK(window_try_close(&trial, TICK_HZ));
+	CHECK_EQ(agreement.window.end_ticks, 8000);
+}
+
+static void throughput_does_not_round_to_whole_dispatches(void)
+{
+	reset();
+	for (uint32_t logged = 12; logged <= 13; logged++) { /* without and with the last one */
+		log_dispatches(logged, RECORDS, 0);
+		agreement.window.end_ticks += 37;
+		CHECK_EQ(llround(measure_per_s(&trial, one_queue(0))), 1000000);
+	}
+}
+
+static void a_pause_shows_as_a_stall(void)
+{
+	reset();
+	log_dispatches(20, 5, 300);
+	CHECK_EQ(llround(measure_per_s(&trial, one_queue(0))), 700000);
+	CHECK_EQ(measure_span(&trial, one_queue(0), SPAN_RESPONSE, 50), 1000);
+	CHECK_EQ(measure_span(&trial, one_queue(0), SPAN_RESPONSE, 99), 4000);
+	CHECK_EQ(measure_stall(&trial, one_queue(0)), 4000 - 800);
+	CHECK_EQ(measure_stall_after(&trial, 0, 1950), 1000 - 800);
+	CHECK(isnan(measure_stall_after(&trial, 0, 1200)));
+}
+
+static void a_starved_queue_stalls_for_the_whole_window(void)
+{
+	reset();
+	log_dispatches(20, RECORDS, 0);
+	CHECK(measure_per_s(&trial, one_queue(1)) == 0);
+	CHECK_EQ(measure_stall(&trial, all_queues(&trial)), 10 * WINDOW_TICKS);
+	CHECK(isnan(measure_span(&trial, one_queue(1), SPAN_RESPONSE, 50)));
+}
+
+CHECK_MAIN(CASE(waits_for_the_last_ring_and_the_slowest),
+	   CASE(stays_open_for_counted_loads_and_events),
+	   CASE(throughput_does_not_round_to_whole_dispatches), CASE(a_pause_shows_as_a_stall),
+	   CASE(a_starved_queue_stalls_for_the_whole_window))
