@@ -41,8 +41,9 @@ class Overlap(labtest.TestCase):
         self.verdict([True, True, True, False], "oversubscription", gpu="rx7900xtx")
 
     def test_patched_driver_cannot_tell(self) -> None:
-        result = self.verdict([False, False, True, None], "own HQD", quirks=["queue-id-base=216"])
-        self.assertEqual(point(result, condition="equal IDs", load="light")["repeated_ids"], 0)
+        result = self.verdict([True, False, True, None], "cannot be told",
+                              quirks=["queue-id-base=300"])
+        self.assertIn("Left out 'disjoint IDs", result["notes"][0])
 
 
 class Knees(labtest.TestCase):

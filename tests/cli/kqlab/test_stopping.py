@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import labtest
-from labtest import BRIEFLY, MS, lab, scenario
+from labtest import MS, lab, scenario
 
 ENDLESS = ("latency", "--counts", "1", "--repeats", "1000")
 
@@ -65,7 +65,7 @@ class Stopping(labtest.TestCase):
         os.kill(children(process.pid)[0], signal.SIGINT)
         self.assertIn("interrupted", process.communicate(timeout=60)[0])
         self.assertIn(process.returncode, (130, -signal.SIGINT))
-        self.until(lambda: has_shown(rb"\r\x1b\[K$"))
+        self.until(lambda: has_shown(rb"\r\x1b\[K[^[]*$"))
         result = self.saved()
         self.assertFalse(result["complete"])
         self.assertEqual([len(p["samples"]) >= 2 for p in result["points"]], [True, True])
@@ -108,11 +108,10 @@ class Stopping(labtest.TestCase):
         self.assertEqual((result["complete"], sum(len(p["samples"]) for p in result["points"])),
                          (False, 3))
 
-    def test_a_closed_stdout_still_saves_the_result(self) -> None:
+    def test_a_closed_stdout_ends_the_run(self) -> None:
         reader, writer = os.pipe()
         os.close(reader)
-        process = self.start("latency", "--counts", "1", *BRIEFLY, stdout=writer)
+        process = self.start(*ENDLESS, stdout=writer)
         os.close(writer)
         process.communicate(timeout=60)
-        self.assertEqual(process.returncode, 1)
-        self.assertTrue(self.saved()["complete"])
+        self.assertEqual((process.returncode, [*self.folder.iterdir()]), (1, []))

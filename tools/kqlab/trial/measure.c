@@ -104,6 +104,12 @@ double measure_per_s(const struct trial *trial, struct queue_range queues)
 	return isfinite(total) ? total : NAN;
 }
 
+/* A dispatch cannot start before it is submitted, whatever a small error in the clocks says. */
+static double response_ns(const struct dispatch_record *record)
+{
+return between(record->release_ns, record->submit_ns) + fmax(0, between(record->submit_ns, record->start_ns)) + between(record->start_ns, record->end_ns);
+}
+
 static double span_of(const struct trial *trial, struct slice slice, uint32_t index, enum span span)
 {
 	const struct dispatch_record *record = &slice.records[index];
@@ -118,7 +124,7 @@ static double span_of(const struct trial *trial, struct slice slice, uint32_t in
 	if (record->implausible)
 		return NAN;
 	if (span == SPAN_RESPONSE)
-		return between(record->release_ns, record->end_ns);
+		return response_ns(record);
 	if (span == SPAN_TO_START)
 		return between(record->submit_ns, record->start_ns);
 	return record->seen_ns ? between(record->end_ns, record->seen_ns) : NAN;
@@ -181,11 +187,9 @@ double measure_missed_deadlines(const struct trial *trial, uint32_t queue)
 	struct slice slice = slice_of(trial, queue);
 
 	for (uint32_t i = slice.first; i < slice.end; i++) {
-		double response_ns = span_of(trial, slice, i, SPAN_RESPONSE);
-
-		if (isnan(response_ns))
+		if (slice.records[i].implausible)
 return NAN;
-missed += response_ns > deadline_ns;
+missed += response_ns(&slice.records[i]) > deadline_ns;
 	}
 	return deadline_ns > 0 ? missed : NAN;
 }
@@ -220,7 +224,7 @@ static void put_dispatch(json_object *list, const struct load *load,
 		put_null(dispatch, "missed_deadline");
 	else if (load->deadline_ns)
 		put_bool(dispatch, "missed_deadline",
-			 record->end_ns > record->release_ns + load->deadline_ns);
+			 response_ns(record) > (double)load->deadline_ns);
 }
 
 static void put_events(json_object *parent, const struct trial *trial)

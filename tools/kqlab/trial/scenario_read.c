@@ -198,8 +198,11 @@ static void read_queue(struct reader *reader, const struct fields *fields)
 	copies = field_u32(fields, "copies", 1, RUN_QUEUE_LIMIT, 1);
 	queue = read_settings(reader, fields);
 	load = read_load(reader, fields, &queue);
-	for (uint32_t i = 0; i < copies && !reader->status; i++, queue.queue_id++)
+	for (uint32_t i = 0; i < copies && !reader->status; i++) {
 		add_queue(reader, fields, queue, load);
+		if (queue.flags & KQ_QUEUE_CHOOSE_ID)
+			queue.queue_id++;
+	}
 }
 
 static void add_event(struct reader *reader, const struct fields *fields, struct event event)
