@@ -199,15 +199,15 @@ static int merge(const struct options *options)
 /* So that a slip in a scenario shows at once, even on a machine with no GPU. */
 static int check_scenario(const char *path)
 {
-struct scenario scenario = { 0 };
-struct stat file;
-int status = STATUS_DONE;
+	struct scenario scenario = { 0 };
+	struct stat file;
+	int status = STATUS_DONE;
 
-/* A pipe can be read only once. */
-if (!is_dash(path) && (stat(path, &file) || S_ISREG(file.st_mode)))
-status = scenario_load(path, NULL, &scenario);
-scenario_free(&scenario);
-return status;
+	/* A pipe can be read only once. */
+	if (!is_dash(path) && (stat(path, &file) || S_ISREG(file.st_mode)))
+		status = scenario_load(path, NULL, &scenario);
+	scenario_free(&scenario);
+	return status;
 }
 
 static int run_command(struct options *options)
@@ -218,8 +218,8 @@ static int run_command(struct options *options)
 	if (!strcmp(options->command, "selftest") && !options->output && !options->json)
 		options->output = SELFTEST_FILE;
 	status = check_outputs(options, &stdout_taken);
-if (!status && !strcmp(options->command, "run"))
-status = check_scenario(options->files[0]);
+	if (!status && !strcmp(options->command, "run"))
+		status = check_scenario(options->files[0]);
 	if (status)
 		return status;
 	if (!strcmp(options->command, "report"))

@@ -26,8 +26,8 @@ struct point {
 	bool optional;	 /* if the driver refuses its queues, leave it out with a note */
 	bool pictured;	 /* keep its first run, for the report */
 	bool refused;
-json_object *picture;
-struct sample *samples;
+	json_object *picture;
+	struct sample *samples;
 	uint32_t sample_count;
 };
 

@@ -103,7 +103,7 @@ int study_run(const struct experiment *experiment, const struct options *options
 		.window_ns = options->window_ns ? options->window_ns : experiment->window_ns,
 	};
 	json_object *points, *runs;
-int status;
+	int status;
 
 	put_settings(&study);
 	put_null(result, "conclusion");
@@ -115,11 +115,11 @@ int status;
 	status = experiment->run(&study);
 	progress_clear();
 	for (size_t i = 0; i < study.point_count; i++) {
-if (study.points[i]->sample_count)
-put_point(points, experiment->metrics, study.points[i]);
-if (study.points[i]->picture)
-put_json(runs, NULL, study.points[i]->picture);
-}
+		if (study.points[i]->sample_count)
+			put_point(points, experiment->metrics, study.points[i]);
+		if (study.points[i]->picture)
+			put_json(runs, NULL, study.points[i]->picture);
+	}
 	add_caveats(&study, status);
 	free_points(&study);
 	return status;

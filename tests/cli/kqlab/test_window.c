@@ -1,4 +1,5 @@
-/* The window and the measurements, on logs whose answers are worked out by hand. A tick is 10 ns. */
+/* The window and the measurements, on logs whose answers are worked out by hand. A tick is 10 ns.
+ */
 #include "check.h"
 #include "trial/measure.h"
 #include "trial/window.h"

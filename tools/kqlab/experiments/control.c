@@ -83,12 +83,15 @@ static int run(struct study *study)
 		if (point_median(study->points[i], STALL).median >
 		    point_median(study->points[worst], STALL).median)
 			worst = i;
-	if (!clearly_below(point_median(study->points[0], STALL), point_median(study->points[worst], STALL)))
-study_conclude(study, "No change clearly stalls the bystander.");
-else
-study_conclude(study, "The bystander stalls longest for '%s': %s, against %s when nothing changes.",
-		operations[worst].name, study_text(study, study->points[worst], STALL).text,
-		study_text(study, study->points[0], STALL).text);
+	if (!clearly_below(point_median(study->points[0], STALL),
+			   point_median(study->points[worst], STALL)))
+		study_conclude(study, "No change clearly stalls the bystander.");
+	else
+		study_conclude(
+			study,
+			"The bystander stalls longest for '%s': %s, against %s when nothing changes.",
+			operations[worst].name, study_text(study, study->points[worst], STALL).text,
+			study_text(study, study->points[0], STALL).text);
 	return STATUS_DONE;
 }
 

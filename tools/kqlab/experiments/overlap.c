@@ -136,7 +136,6 @@ static void judge_placement(struct study *study, struct verdict *verdict)
 	uint32_t queues = equal->scenario.queue_count;
 	struct estimate repeated = point_range(equal, REPEATED_IDS);
 	struct estimate shared = point_range(equal, SHARED), hqds = point_range(equal, HQDS);
-	
 
 	verdict->ids_overlap = decide(repeated.high > 0, repeated.high == 0);
 	study_find(study, "ids_overlap", "Do the processes hold the same queue IDs?",
@@ -149,25 +148,28 @@ static void judge_placement(struct study *study, struct verdict *verdict)
 		   "The waves of %u queues reported %s HQDs, and queues alternated on %s of them.",
 		   queues, study_text(study, equal, HQDS).text,
 		   study_text(study, equal, SHARED).text);
-	}
+}
 
 /* One instant in any condition refutes a scheduler that runs one process at a time. */
 static void judge_concurrency(struct study *study, struct verdict *verdict)
 {
-const struct point *best = study->points[EQUAL];
-double most = point_range(best, PEAK_PROCESSES).high;
+	const struct point *best = study->points[EQUAL];
+	double most = point_range(best, PEAK_PROCESSES).high;
 
-for (enum condition condition = DISJOINT; condition <= MIXED && !(most > 1); condition++) {
-if (!(point_range(study->points[condition], PEAK_PROCESSES).high > 1))
-continue;
-best = study->points[condition];
-most = point_range(best, PEAK_PROCESSES).high;
-}
-verdict->concurrent = decide(most > 1, most == 1);
-	study_find(study, "processes_concurrent", "Do the processes run at the same time?",
-		   verdict->concurrent,
-		   "With %s, up to %.0f of the %u processes had waves running at one instant of the GPU's "
-"clock.", get_text(best->inputs, "condition"), most, best->scenario.queues[best->scenario.queue_count - 1].process + 1);
+	for (enum condition condition = DISJOINT; condition <= MIXED && !(most > 1); condition++) {
+		if (!(point_range(study->points[condition], PEAK_PROCESSES).high > 1))
+			continue;
+		best = study->points[condition];
+		most = point_range(best, PEAK_PROCESSES).high;
+	}
+	verdict->concurrent = decide(most > 1, most == 1);
+	study_find(
+		study, "processes_concurrent", "Do the processes run at the same time?",
+		verdict->concurrent,
+		"With %s, up to %.0f of the %u processes had waves running at one instant of the GPU's "
+		"clock.",
+		get_text(best->inputs, "condition"), most,
+		best->scenario.queues[best->scenario.queue_count - 1].process + 1);
 }
 
 static void judge_ids(struct study *study, struct verdict *verdict)
@@ -252,9 +254,9 @@ static const char *explain(const struct verdict *verdict, bool oversubscribed)
 		return "Every queue has its own HQD and the processes run together, yet they slow each "
 		       "other even under a light load. kqhqd --diagnose looks for the cause.";
 	if (verdict->ids_overlap == ANSWER_YES && verdict->ids_matter == ANSWER_UNKNOWN)
-return "Every queue has its own HQD although the IDs are equal, and the processes run at the "
-"same time. Whether other IDs would change anything cannot be told.";
-return "The queue IDs are not the cause: every queue has its own HQD, and the processes run "
+		return "Every queue has its own HQD although the IDs are equal, and the processes run at the "
+		       "same time. Whether other IDs would change anything cannot be told.";
+	return "The queue IDs are not the cause: every queue has its own HQD, and the processes run "
 	       "at the same time. If each copy of a server slows down, look at contention for CUs "
 	       "and memory, and compare total throughput.";
 }
@@ -277,7 +279,7 @@ static int run(struct study *study)
 		return status;
 	judge_placement(study, &verdict);
 	judge_concurrency(study, &verdict);
-judge_ids(study, &verdict);
+	judge_ids(study, &verdict);
 	judge_reuse(study);
 	verdict.slowed = judge_speed(study, "slowed_under_light_load",
 				     "Do they slow each other with CUs to spare?", EQUAL, ALONE);

@@ -95,10 +95,10 @@ static int draw_run(FILE *out, json_object *run, int y)
 	struct figure grid = figure_render(figure_hqd_grid, run);
 	bool placed = grid.height;
 	int left = draw_figure(out, "Who held which HQD (process:queue ID)", grid, MARGIN, y);
-	int right =
-		draw_figure(out, placed ? "When each queue was resident" : "Each dispatch, from start to end",
-			    figure_render(placed ? figure_residency : figure_dispatches, run),
-			    placed ? MARGIN + COLUMN : MARGIN, y);
+	int right = draw_figure(
+		out, placed ? "When each queue was resident" : "Each dispatch, from start to end",
+		figure_render(placed ? figure_residency : figure_dispatches, run),
+		placed ? MARGIN + COLUMN : MARGIN, y);
 
 	return left > right ? left : right;
 }

@@ -30,7 +30,7 @@ static const char page_style[] =
 	".grid{display:grid;gap:14px 28px;"
 	"grid-template-columns:repeat(auto-fill,minmax(min(100%,400px),1fr))}"
 	".thirds{grid-template-columns:repeat(auto-fit,minmax(min(100%,330px),1fr))}"
-".finding{border-top:1px solid #e3e7eb;padding-top:10px}"
+	".finding{border-top:1px solid #e3e7eb;padding-top:10px}"
 	".finding p:first-child{display:flex;gap:12px;justify-content:space-between;"
 	"align-items:baseline;font-weight:600;margin:0}"
 	".tag{border-radius:99px;padding:1px 11px;font-size:13px;font-weight:600;white-space:nowrap;"
@@ -193,7 +193,7 @@ static void write_run(FILE *out, json_object *run)
 	if (*get_text(run, "label"))
 		markup(out, "<h3>", get_text(run, "label"), "</h3>\n");
 	fputs("<div class='grid thirds'>\n", out);
-write_figure(out, "Who held which HQD", figure_hqd_grid, run);
+	write_figure(out, "Who held which HQD", figure_hqd_grid, run);
 	write_figure(out, "When each queue was resident", figure_residency, run);
 	write_figure(out, "Each dispatch, from start to end", figure_dispatches, run);
 	fputs("</div>\n", out);
@@ -241,7 +241,7 @@ static void write_method(FILE *out, const struct experiment *experiment, json_ob
 	for (size_t i = 0; i < length_of(notes); i++)
 		markup(out, "<p>", json_object_get_string(item_at(notes, i)), "</p>\n");
 	fputs("<div class='grid thirds'>\n", out);
-for (size_t i = 0; i < COUNT_OF(groups); i++) {
+	for (size_t i = 0; i < COUNT_OF(groups); i++) {
 		if (!json_object_is_type(get_json(result, groups[i]), json_type_object))
 			continue;
 		fprintf(out, "<details><summary>The %s</summary><dl>\n", groups[i]);

@@ -246,12 +246,13 @@ static char *draw(struct chart *chart, double knee)
 /* The points that have something to draw; for bars, as many as fit. */
 static json_object *drawable_points(const struct plot *plot, json_object *points)
 {
-json_object *drawable = must(json_object_new_array());
+	json_object *drawable = must(json_object_new_array());
 
-for (size_t i = 0; i < length_of(points) && (plot->x || length_of(drawable) < BAR_LIMIT); i++)
-if (is_drawable(point_estimate(item_at(points, i), plot->metrics[0])))
-put_json(drawable, NULL, json_object_get(item_at(points, i)));
-return drawable;
+	for (size_t i = 0; i < length_of(points) && (plot->x || length_of(drawable) < BAR_LIMIT);
+	     i++)
+		if (is_drawable(point_estimate(item_at(points, i), plot->metrics[0])))
+			put_json(drawable, NULL, json_object_get(item_at(points, i)));
+	return drawable;
 }
 
 void plot_write(FILE *out, const struct experiment *experiment, const struct plot *plot,
@@ -263,8 +264,8 @@ void plot_write(FILE *out, const struct experiment *experiment, const struct plo
 	char *svg;
 
 	for (size_t m = 0; m < PLOT_METRIC_LIMIT && plot->metrics[m]; m++)
-		for (size_t i = 0; i < length_of(chart.points) ; i++)
-add_value(&chart, item_at(chart.points, i), plot->metrics[m]);
+		for (size_t i = 0; i < length_of(chart.points); i++)
+			add_value(&chart, item_at(chart.points, i), plot->metrics[m]);
 	svg = chart.series_count ? draw(&chart, get_number(result, "knee")) : NULL;
 	if (svg) {
 		markup(out, "<figure class='plot'><figcaption>", plot->title, "</figcaption>\n");
@@ -275,7 +276,7 @@ add_value(&chart, item_at(chart.points, i), plot->metrics[m]);
 		fputs("</figure>\n", out);
 	}
 	free(svg);
-json_object_put(chart.points);
-for (size_t i = 0; i < chart.series_count; i++)
+	json_object_put(chart.points);
+	for (size_t i = 0; i < chart.series_count; i++)
 		free(chart.series[i].inputs);
 }

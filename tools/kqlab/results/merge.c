@@ -23,7 +23,7 @@ struct merger {
 	json_object *sources; /* each trace's name, and its keys beside the events */
 	json_object *pids;    /* the set written so far */
 	int spare_pid;
-	};
+};
 
 struct cursor {
 	struct input whole;
@@ -181,7 +181,7 @@ int merger_add(struct merger *merger, struct input trace)
 	json_tokener_set_flags(cursor.tokener, JSON_TOKENER_VALIDATE_UTF8);
 	status = copy_trace(merger, &cursor, source);
 	put_text(source, "file", trace.name);
-	
+
 	json_tokener_free(cursor.tokener);
 	json_object_put(cursor.pids);
 	return status;
@@ -194,7 +194,7 @@ size_t merger_finish(struct merger *merger)
 
 	put_int(about, "schema", RESULT_SCHEMA);
 	put_text(about, "kind", "kqlab merge");
-	
+
 	put_json(about, "sources", merger->sources);
 	fprintf(merger->out, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":%s}\n", compact(about));
 	json_object_put(about);

@@ -107,7 +107,9 @@ double measure_per_s(const struct trial *trial, struct queue_range queues)
 /* A dispatch cannot start before it is submitted, whatever a small error in the clocks says. */
 static double response_ns(const struct dispatch_record *record)
 {
-return between(record->release_ns, record->submit_ns) + fmax(0, between(record->submit_ns, record->start_ns)) + between(record->start_ns, record->end_ns);
+	return between(record->release_ns, record->submit_ns) +
+	       fmax(0, between(record->submit_ns, record->start_ns)) +
+	       between(record->start_ns, record->end_ns);
 }
 
 static double span_of(const struct trial *trial, struct slice slice, uint32_t index, enum span span)
@@ -188,8 +190,8 @@ double measure_missed_deadlines(const struct trial *trial, uint32_t queue)
 
 	for (uint32_t i = slice.first; i < slice.end; i++) {
 		if (slice.records[i].implausible)
-return NAN;
-missed += response_ns(&slice.records[i]) > deadline_ns;
+			return NAN;
+		missed += response_ns(&slice.records[i]) > deadline_ns;
 	}
 	return deadline_ns > 0 ? missed : NAN;
 }
