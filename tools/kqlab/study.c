@@ -172,7 +172,8 @@ int study_measure(struct study *study, trial_analysis *analyse)
 
 	progress_clear();
 	for (size_t i = 0; i < study->point_count && !status; i++)
-		status = study_check(study, &study->points[i]->scenario);
+		if (!study->points[i]->refused)
+			status = study_check(study, &study->points[i]->scenario);
 	if (!status && study->point_count)
 		status = visit(study, study->points[0], NULL);
 	for (uint32_t round = 0; round < study->repeats && !status; round++) {

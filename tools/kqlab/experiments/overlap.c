@@ -65,6 +65,12 @@ static void add_condition(struct study *study, enum condition condition)
 	put_text(point->inputs, "load", heavy ? "heavy" : "light");
 	point->scenario.probe_ns = heavy ? 0 : study->window_ns;
 	point->optional = condition == DISJOINT;
+	if (condition == DISJOINT && processes * queues > study->device->info.queue_limit) {
+		study_note(study, "Left out the disjoint IDs: on this GPU they cannot pass %u.",
+			   study->device->info.queue_limit - 1);
+		point->refused = true;
+		return;
+	}
 	point->pictured = condition <= DISJOINT;
 	for (uint32_t i = 0; i < processes * queues; i++)
 		scenario_add_queue(&point->scenario,

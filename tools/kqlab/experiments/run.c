@@ -96,7 +96,7 @@ static void conclude(struct study *study, const struct scenario *scenario)
 	struct short_text queues = text_count(scenario->queue_count, "queue");
 	double missed = 0;
 	bool deadlines = false;
-	char placed[sizeof(queues) + 32] = "";
+	struct short_text placed = { "" };
 
 	for (uint32_t i = 0; i < scenario->queue_count; i++) {
 		deadlines |= scenario->loads[i].deadline_ns > 0;
@@ -104,16 +104,16 @@ static void conclude(struct study *study, const struct scenario *scenario)
 			missed += point_median(study->points[i], MISSED).median;
 	}
 	if (scenario->probe_ns && get_number(summary, "peak_resident") > 0)
-		snprintf(placed, sizeof(placed), ", with at most %.0f resident at once",
-			 get_number(summary, "peak_resident"));
+		placed = text_format(", with at most %.0f resident at once",
+				     get_number(summary, "peak_resident"));
 	if (!deadlines)
-		study_conclude(study, "Ran %s%s.", queues.text, placed);
+		study_conclude(study, "Ran %s%s.", queues.text, placed.text);
 	else if (isnan(missed))
 		study_conclude(study, "Ran %s%s. Whether deadlines were met cannot be told.",
-			       queues.text, placed);
+			       queues.text, placed.text);
 	else
 		study_conclude(study, "Ran %s%s. Deadlines missed in a run: %g.", queues.text,
-			       placed, missed);
+			       placed.text, missed);
 }
 
 static int run_scenario(struct study *study, struct scenario *scenario)

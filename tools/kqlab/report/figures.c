@@ -32,11 +32,8 @@ static const char *queue_colour(json_object *queue)
 
 static struct short_text queue_label(json_object *queue)
 {
-	struct short_text label;
-
-	snprintf(label.text, sizeof(label.text), "%d:%d", small_number(queue, "process", INT32_MAX),
-		 small_number(queue, "queue_id", INT32_MAX));
-	return label;
+	return text_format("%d:%d", small_number(queue, "process", INT32_MAX),
+			   small_number(queue, "queue_id", INT32_MAX));
 }
 
 /* Samples go by XCC, so these are the first ones. Spans with no XCC all count. */

@@ -42,15 +42,11 @@ static struct short_text spread_text(json_object *point, const char *metric)
 {
 	struct estimate value = point_estimate(point, metric);
 	double half = (value.high - value.low) / 2, percent = half / fabs(value.median) * 100;
-	struct short_text out = { "" };
 
 	if (!(half > 0) || percent < 0.05)
-		return out;
-	if (percent < 1000)
-		snprintf(out.text, sizeof(out.text), "±%.*f%%", percent < 10, percent);
-	else
-		snprintf(out.text, sizeof(out.text), "±%.40s", metric_text(metric, half).text);
-	return out;
+		return (struct short_text){ "" };
+	return percent < 1000 ? text_format("±%.*f%%", percent < 10, percent)
+			      : text_format("±%s", metric_text(metric, half).text);
 }
 
 static bool has_values(json_object *points, const char *metric)

@@ -94,10 +94,8 @@ static struct short_text number_text(double value, const char *unit)
 	struct short_text out;
 	size_t length;
 
-	if (fabs(value) < 100 || fabs(value) >= 1e15) {
-		snprintf(out.text, sizeof(out.text), "%.3g%s", value, unit);
-		return out;
-	}
+	if (fabs(value) < 100 || fabs(value) >= 1e15)
+		return text_format("%.3g%s", value, unit);
 	length = (size_t)snprintf(out.text, sizeof(out.text), "%.0f%s", value, unit) - strlen(unit);
 	while (length > 3U + (value < 0)) {
 		length -= 3;

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-#define NAP_NS (2 * NS_PER_MS)
+#define LONGEST_NAP_NS (2 * NS_PER_MS)
+#define SHORTEST_NAP_NS (50 * NS_PER_US)
 #define SPIN_NS (150 * NS_PER_US) /* before a release: a sleep can overshoot by this much */
 #define SETTLE_NS (5 * NS_PER_MS) /* for all workers to leave the barrier */
 
@@ -16,6 +17,7 @@ struct driver {
 	uint32_t next_event;
 	uint64_t events_from_ns; /* what the next delay counts from; 0 until the window opens */
 	struct kq_queue *spare;
+	uint64_t nap_ns; /* shrinks while short kernels drain a ring quickly */
 };
 
 static int act(struct driver *driver, const struct event *event)
@@ -83,10 +85,13 @@ static void nap(struct driver *driver)
 		uint64_t release_ns = feeder_next_release_ns(&driver->feeders[i]);
 
 		due = release_ns < due ? release_ns : due;
+		if (driver->feeders[i].hungry && driver->nap_ns > SHORTEST_NAP_NS)
+			driver->nap_ns /= 2;
 	}
 	now = now_ns();
 	if (due > now + SPIN_NS)
-		sleep_ns(due - now - SPIN_NS < NAP_NS ? due - now - SPIN_NS : NAP_NS);
+		sleep_ns(due - now - SPIN_NS < driver->nap_ns ? due - now - SPIN_NS
+							      : driver->nap_ns);
 }
 
 static int step(struct driver *driver)
@@ -126,6 +131,7 @@ int drive_loads(struct worker *worker, void *user)
 {
 	struct driver driver = { .worker = worker,
 				 .trial = user,
+				 .nap_ns = LONGEST_NAP_NS,
 				 .feeders = xcalloc(worker->queue_count, sizeof(struct feeder)) };
 	int status = start(&driver);
 

@@ -134,6 +134,7 @@ static int restock(struct feeder *feeder)
 	uint64_t horizon_ticks;
 	int status = STATUS_DONE;
 
+	feeder->hungry = lane->submitted - lane->finished < feeder->depth - feeder->depth / 4;
 	while (!status && lane->submitted - lane->finished < feeder->depth) {
 		if (lane->submitted == lane->capacity)
 			return worker_fail(feeder->worker, STATUS_FAILED,

@@ -1,0 +1,163 @@
+kqlab(1)
+
+# NAME
+
+kqlab - experiments on how an AMD GPU schedules queues
+
+# SYNOPSIS
+
+*kqlab* _COMMAND_ [_OPTION_]... [_FILE_]...
+
+# DESCRIPTION
+
+*kqlab* makes queues in several processes, has their waves report where and
+when they run, and measures what they finish by the GPU's clock. Verdicts come
+from those observations alone, and may be "cannot tell". It needs no root.
+
+Each point is run several times in shuffled order, and given as a median with a
+confidence interval. Ctrl-C keeps the runs that have finished. Output files
+appear whole or not at all, and *-* stands for standard output.
+
+The methods, and the formats of scenarios and results, are in _kqlab.md_ in
+libkq's manual.
+
+# COMMANDS
+
+*selftest*
+	Check the GPU against what libkq assumes, from harmless steps to full use.
+	Run it first. Unless *-o* or *--json* is given, it writes
+	_kqlab-selftest.json_.
+
+*overlap*
+	Do processes with equal queue IDs share HQDs, or take turns?
+
+*queues*, *processes*
+	How many fit before they take turns, and what does one more cost?
+
+*cus*
+	How does speed scale with CUs, packed into shader engines or spread?
+
+*isolation*
+	A victim beside an aggressor, on disjoint, overlapping and no masks.
+
+*priority*
+	Pairs of priorities, on one pipe and two, in one process and two.
+
+*latency*
+	Doorbell to start, start to end, and end to host.
+
+*control*
+	What changing a queue costs its owner and a bystander.
+
+*run* _SCENARIO.json_
+	Your own processes, queues, kernels, periods and deadlines.
+
+*report* _RESULT.json_... *-o* _FILE_
+	One self-contained HTML page, with plots by *gnuplot*(1); or a picture of
+	one result, if _FILE_ ends with .svg.
+
+*compare* _OLD.json_ _NEW.json_
+	Whether two results of one experiment differ.
+
+*merge* _TRACE.json_... *-o* _FILE_
+	Join the traces that KQ_PROFILE wrote in several processes.
+
+# OPTIONS
+
+*-d*, *--device* _GPU_
+	An index, a PCI address or renderD128. The default is the first visible GPU
+	that nobody else uses.
+
+*--allow-shared*
+	Run on a GPU that has other programs' queues or a display. They may stall.
+
+*--repeats* _N_
+	Runs of each point, up to 1000. The default is 6, or 1 for *run*.
+
+*--seed* _N_
+	Decides the order of the runs. The default is 1.
+
+*--window* _MS_
+	GPU time that each run watches, from 1 to 60000. The default is 50; for
+	*run*, the scenario's. *cus*, *latency* and *selftest* do not use it.
+
+*--timeout* _SECONDS_
+	The limit on any one wait. The default is 30.
+
+*--counts* _N_,_N_,...
+	The queues, processes, CUs or batch sizes to visit. The search for a knee
+	goes no higher than the highest.
+
+*--processes* _N_, *--queues* _N_
+	For *overlap*: the processes, and the queues in each. Both default to 4.
+
+*--kernel* _NAME_
+	*spin* (the default; *empty* for *latency*), *compute*, *memory* or *empty*.
+
+*--groups* _N_
+	Work-groups in a dispatch, but for the victim of *isolation* and the heavy
+	load of *overlap*, which are sized by the GPU.
+
+*--work* _N_
+	For each group: nanoseconds of spin, rounds of compute, or bytes of memory.
+
+*--debugfs*
+	For *selftest*, as root: check the probe against the driver's register dump.
+
+*--tolerance* _PERCENT_
+	For *compare*: a change in a median to ignore. The default is 5.
+
+*--json*
+	Print the result as JSON.
+
+*-o*, *--output* _FILE_
+	Save the result as JSON. For *report* and *merge*, the file to write.
+
+*--csv* _FILE_
+	Save a row for each point, check or difference.
+
+*--samples-csv* _FILE_
+	Save a row for each run of each point.
+
+*--report* _FILE_
+	Also save what *report* would.
+
+*--trace* _FILE_
+	For *run*: save a timeline that Perfetto opens.
+
+*--sim*[=_GPU_]
+	Run on a GPU simulated by *kqsim*(1).
+
+*-h*, *--help*
+	Show a summary.
+
+*-V*, *--version*
+	Show the version.
+
+# ENVIRONMENT
+
+*ROCR_VISIBLE_DEVICES*
+	The GPUs to choose from.
+
+*KQSIM*
+	Set by *kqsim*(1). It labels results as simulated, and changes no measurement.
+
+# EXIT STATUS
+
+0 done; 1 could not run; 2 usage error, a bad file, or a value that the device
+cannot take; 3 a selftest check failed, a kernel's results were wrong, or the
+compared results differ. An experiment's verdict does not affect it.
+
+# EXAMPLES
+
+```
+kqlab overlap --sim
+kqlab queues -o queues.json --csv queues.csv
+kqlab isolation --kernel memory --repeats 20 -o isolation.json
+kqlab report queues.json isolation.json -o report.html
+kqlab compare before.json after.json --tolerance 10
+```
+
+# SEE ALSO
+
+*kqdispatch*(1), *kqhqd*(1), *kqinfo*(1), *kqsim*(1)
