@@ -130,6 +130,12 @@ static int check_constructors(const struct kqi_code *code)
 	return 0;
 }
 
+/* To libelf's and msgpack-c's callers, a lack of memory looks like damage. Clear errno first. */
+static int excuse_file(int err)
+{
+	return err == -ENOEXEC && errno == ENOMEM ? fail_no_memory("read it") : err;
+}
+
 int kqi_code_parse(const void *file, size_t bytes, const struct kqi_code_target *target,
 		   struct kqi_code *code)
 {
@@ -148,10 +154,11 @@ int kqi_code_parse(const void *file, size_t bytes, const struct kqi_code_target 
 		return fail_no_memory("copy the file");
 	code->file_bytes = bytes;
 	elf_version(EV_CURRENT);
+	errno = 0;
 	code->elf = elf_memory(memcpy(code->file, chosen, bytes), bytes);
 	if (!code->elf)
-		return fail_damaged(elf_errmsg(-1));
-	return parse_segments(code) ?: parse_symbols(code) ?: check_constructors(code);
+		return excuse_file(fail_damaged(elf_errmsg(-1)));
+	return excuse_file(parse_segments(code) ?: parse_symbols(code) ?: check_constructors(code));
 }
 
 static int resolve(const struct kqi_code *code, const GElf_Shdr *relocations, uint64_t index,
@@ -250,7 +257,8 @@ int kqi_code_place(struct kqi_code *code, char *image)
 		if (segment.p_type == PT_LOAD)
 			memcpy(image + segment.p_vaddr, code->file + segment.p_offset,
 			       segment.p_filesz);
-	err = relocate_all(code, image);
+	errno = 0;
+	err = excuse_file(relocate_all(code, image));
 	for (size_t i = 0; !err && i < code->kernel_count; i++)
 		err = read_descriptor(code, image, &code->kernels[i]);
 	return err;

@@ -228,9 +228,7 @@ int kqi_metadata_parse(const char *note, size_t bytes, struct kqi_code *code)
 	if (outcome == MSGPACK_UNPACK_SUCCESS)
 		err = parse_kernels(&tree.data, code);
 	else
-		err = fail_damaged(outcome == MSGPACK_UNPACK_NOMEM_ERROR
-					   ? "metadata too large for the memory left"
-					   : "unreadable metadata");
+		err = fail_damaged("unreadable metadata");
 	msgpack_unpacked_destroy(&tree);
 	return err;
 }
