@@ -21,3 +21,20 @@ foreach name, gpus : {'ring': ['mi50'], 'threads': ['mi50'], 'cycles': ['mi50', 
        env: {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'},
        protocol: 'tap', timeout: 300, suite: ['quick', 'robustness'])
 endforeach
+
+endless_code = custom_target('robustness-endless',
+  input: 'kernels/endless.c',
+  output: 'endless.co',
+  build_by_default: true,
+  command: compile_kernel + ['gfx906', '@INPUT@', '@OUTPUT@'])
+tour = executable('tour', 'tour.c', dependencies: robustness_dep)
+# Like kqsim's shim, it is preloaded into programs that bring their own sanitizer.
+inject = shared_module('inject', 'inject.c',
+  c_args: ['-U_FILE_OFFSET_BITS', '-fno-builtin', '-fno-lto'],
+  override_options: ['b_sanitize=none'],
+  dependencies: [kfd_headers_dep, cc.find_library('dl', required: false)])
+
+robustness_test = tap_test + {'depends': programs + [endless_code, tour, inject]}
+test('robustness-failures', kqsim,
+     args: ['--gpu', 'mi50', '--', python.full_path(), tap, files('test_failures.py')],
+     kwargs: robustness_test, suite: ['slow', 'robustness'])
