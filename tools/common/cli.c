@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <kq.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -195,7 +196,7 @@ int cli_next(const struct cli *cli, const char **value)
 			print_help(cli);
 			exit(cli_finish(STATUS_DONE));
 		case SHARED_VERSION:
-			printf("%s %s\n", tool_name, KQ_BUILD_VERSION);
+			printf("%s %s\n", tool_name, kq_version());
 			exit(cli_finish(STATUS_DONE));
 		default:
 			*value = state.value;

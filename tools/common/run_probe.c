@@ -1,5 +1,6 @@
 /* Observing a run: the CUs that each queue uses, and one probe across all processes.
- * Probes are left to the worker's end, so that no buffer goes before the queues that used it. */
+ * The latest probes are left to the worker's end, so that no buffer goes before the queues that
+ * used it. */
 #include "run_control.h"
 #include "text.h"
 
@@ -16,6 +17,17 @@
 static bool is_parked(const struct run_queue *queue)
 {
 	return !queue->plan->percentage;
+}
+
+static int renew_probe(struct worker *worker, struct kq_probe **probe, uint32_t samples)
+{
+	int err = kq_probe_destroy(*probe);
+
+	*probe = NULL;
+	return worker_check(
+		worker, err ? err
+			    : kq_probe_create(worker->device,
+					      KQ_OPTS(kq_probe_opts, .samples = samples), probe));
 }
 
 static int count_queue(struct worker *worker, struct kq_probe *probe, uint32_t index)
@@ -35,15 +47,14 @@ static int count_queue(struct worker *worker, struct kq_probe *probe, uint32_t i
 
 static int count_phase(struct worker *worker, void *unused)
 {
-	struct kq_probe *probe = NULL;
-	int status = worker_check(worker, kq_probe_create(worker->device, NULL, &probe));
+	int status = renew_probe(worker, &worker->counter, 0);
 
 	(void)unused;
 	for (uint32_t i = 0; i < worker->queue_count && !status; i++) {
 		if (worker_cancelled(worker))
 			status = STATUS_INTERRUPTED;
 		else if (!is_parked(&worker->results[i]))
-			status = count_queue(worker, probe, i);
+			status = count_queue(worker, worker->counter, i);
 	}
 	return status;
 }
@@ -161,15 +172,10 @@ static int finish_probe(struct worker *worker, struct kq_probe *probe)
 static int probe_phase(struct worker *worker, void *unused)
 {
 	uint64_t turns = worker->run->control->shared->window_ns / SHORTEST_TURN_NS;
-	struct kq_probe *probe = NULL;
-	int status, err;
+	int status = renew_probe(worker, &worker->watcher, SPARE_SAMPLES + (uint32_t)turns), err;
+	struct kq_probe *probe = worker->watcher;
 
 	(void)unused;
-	status = worker_check(
-		worker,
-		kq_probe_create(worker->device,
-				KQ_OPTS(kq_probe_opts, .samples = SPARE_SAMPLES + (uint32_t)turns),
-				&probe));
 	if (!status)
 		status = worker_barrier(worker);
 	if (!status)

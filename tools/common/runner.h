@@ -76,8 +76,9 @@ struct worker {
 	struct run_queue *results;
 	uint64_t timeout_ns;
 	struct kq_context *context;
-	struct kq_module *built_in; /* the workloads, once loaded */
-	struct run *run;	    /* as it was at the fork */
+	struct kq_probe *counter, *watcher; /* of CUs and of placement; the latest of each */
+	struct kq_module *built_in;	    /* the workloads, once loaded */
+	struct run *run;		    /* as it was at the fork */
 };
 
 /* Runs in a worker, and returns a status. `user` is seen as it was at run_start(), so what changes
