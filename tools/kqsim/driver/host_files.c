@@ -106,13 +106,14 @@ static void link_card(struct place dri, struct place class, struct place numbers
 	tree_link(numbers, NAME("%u:%u", DRM_MAJOR, names.render_minor), render);
 }
 
-/* Like a driver that came with the kernel, it has no "version". */
+/* Like a DKMS driver, and unlike one that came with the kernel, it has a version of its own. */
 static void describe_modules(struct place modules, const struct machine *machine)
 {
 	struct place amdgpu = tree_directory(modules, "amdgpu");
 	struct place parameters = tree_directory(amdgpu, "parameters");
 	struct place ttm = tree_directory(tree_directory(modules, "ttm"), "parameters");
 
+	tree_text(amdgpu, "version", "kqsim-" KQ_BUILD_VERSION "\n");
 	tree_text(amdgpu, "initstate", "live\n");
 	tree_text(amdgpu, "refcnt", "0\n");
 	tree_text(amdgpu, "coresize", "0\n");

@@ -15,7 +15,7 @@
 #define MAX_EVENTS 1024
 /* Doorbells are polled at an eighth of the time since anything happened, within these bounds. */
 #define SHORTEST_POLL_NS (20 * US_NS)
-#define LONGEST_POLL_NS (4 * MS_NS)
+#define LONGEST_POLL_NS (10 * MS_NS)
 #define POLL_DIVISOR 8
 /* Calls that follow each other closely go ahead of a busy GPU, for this long at most. */
 #define CALLS_FIRST_NS (500 * US_NS)
@@ -40,6 +40,7 @@ struct server {
 	LIST_HEAD(, connection) calls, lasting;
 	LIST_HEAD(, device_file) files;
 	uint64_t active_ns, ran_ns;
+	bool had_work;
 	struct {
 		struct request request;
 		char payload[MAX_PAYLOAD_BYTES];
@@ -342,6 +343,10 @@ static uint64_t run_machine(struct server *server, uint64_t now_ns)
 	enum doorbells doorbells = machine_poll(server->machine);
 	uint64_t next_ns = machine_run(server->machine, now_ns);
 
+	/* A process that spins on a signal rings again as soon as the work is done. */
+	if (server->had_work && next_ns == NEVER)
+		server->active_ns = now_ns;
+	server->had_work = next_ns != NEVER;
 	next_ns = smaller(next_ns, wake_calls(server, now_ns));
 	server->ran_ns = clock_ns(CLOCK_MONOTONIC_RAW);
 	if (doorbells == DOORBELLS_RANG || next_ns <= now_ns)
