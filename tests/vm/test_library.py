@@ -18,6 +18,13 @@ class Library:
     def test_descriptors(self) -> None:
         self.check_program(DESCRIPTORS)
 
+    def test_unit_tests(self) -> None:
+        sources = sorted((kqtest.SOURCE / "tests" / "unit").glob("test_*.c"))
+        self.assertTrue(sources)
+        for source in sources:
+            with self.subTest(source.stem):
+                self.check_program(kqtest.BUILD / "tests" / "unit" / source.stem)
+
 
 class Linux61Policy0(Library, vmtest.TestCase):
     linux = "6.1"

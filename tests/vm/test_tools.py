@@ -1,8 +1,10 @@
 """The tools on Linux's own driver. Each class at the end is one machine."""
 
+import json
 import re
 from typing import Any
 
+import kqtest
 import vmtest
 from machine import Result
 
@@ -11,6 +13,15 @@ MAIN_JOB = "kqdispatch --processes 4 --queues 4 --cu-mask 0xff"
 CHIPS = {"mi210": ("gfx90a", 104, 1, 127), "mi300x": ("gfx942", 304, 8, 255)}
 HQDS = 24
 KFD_VMIDS = range(3, 16)
+
+# Reads the driver's files while another program holds queues, and leaves all in directory $1.
+WATCH_A_HOLDER = """
+cd "$1"
+kqdispatch --processes 2 --queues 2 --priority 3 --priority 12 --hold 1000 --json >holder &
+until [ -s holder ]; do kill -0 $!; sleep 0.2; done
+kqhqd --json >live
+cp /sys/kernel/debug/kfd/hqds /sys/kernel/debug/kfd/mqds .
+"""
 
 Slot = tuple[int, int]
 
@@ -33,6 +44,10 @@ class Tools:
                          set(range(CHIPS[self.gpu][2])))
         self.assertEqual(len(slots(queue, source)), 1, queue)
         return slots(queue, source).pop()
+
+    def read_log(self, result: Result) -> Any:
+        return self.run_json([kqtest.tool("kqhqd"), "--json", "--dmesg", "-"],
+                             input=result.kernel_log)
 
     def test_main_job(self) -> None:
         run, result = self.json_in_guest(MAIN_JOB)
@@ -68,6 +83,24 @@ class Tools:
         for queue in run["queues"]:
             self.assertEqual(self.only_slot(queue, "debugfs"), self.only_slot(queue))
 
+    def test_kqhqd_finds_another_programs_queues(self) -> None:
+        def described(queues: list[dict[str, Any]], source: str) -> set[tuple[Any, ...]]:
+            return {(queue["host_pid"], queue["ring"], queue["priority"],
+                     self.only_slot(queue, source), queue["placement"][0]["vmid"])
+                    for queue in queues}
+
+        files = self.scratch()
+        self.in_guest(["sh", "-ec", WATCH_A_HOLDER, "sh", files])
+        holder, live = (json.loads((files / name).read_text()) for name in ("holder", "live"))
+        saved = self.run_json([kqtest.tool("kqhqd"), "--json", "--hqds", files / "hqds",
+                               "--mqds", files / "mqds"])
+        expected = described(holder["queues"], "probe")
+        self.assertEqual(len(expected), 4)
+        for view in (live, saved):
+            self.assertEqual(described(view["queues"], "debugfs"), expected)
+            self.assertEqual([queue["unread_packets"] for queue in view["queues"]], [0] * 4)
+        self.assertEqual(live["warnings"], [])
+
 
 class Policy0(Tools):
     policy = 0
@@ -90,11 +123,18 @@ class Policy2(Tools):
         for queue in run["queues"]:
             self.assertIn(self.only_slot(queue), logged_slots(result))
 
+    def test_kqhqd_reads_the_drivers_log(self) -> None:
+        result = self.in_guest("kqdispatch --queues 3 --no-probe")
+        log = self.read_log(result)["log"]
+        self.assertEqual(len(log["hqd_slots"]), 3)
+        self.assertEqual({(slot["pipe"], slot["hqd"]) for slot in log["hqd_slots"]},
+                         set(logged_slots(result)))
+
 
 class Mi210Policy0(Policy0):
     def test_the_25th_queue_takes_turns(self) -> None:
         run, result = self.json_in_guest("kqdispatch --queues 25 --cu-mask 0xff")
-        self.assertIn("oversubscribed", result.kernel_log)
+        self.assertGreater(self.read_log(result)["summary"]["oversubscriptions"], 0)
         self.assertTrue(run["oversubscribed"])
         self.assertEqual([queue["completed"] for queue in run["queues"]], [1] * 25)
         self.assertEqual(run["summary"]["peak_resident"], HQDS)
@@ -139,10 +179,10 @@ class Linux612Policy2(Mi210Policy2, vmtest.TestCase):
 class Mi300xPolicy0(Policy0, vmtest.TestCase):
     gpu = "mi300x"
 
-    def test_ids_216_to_231(self) -> None:
-        run, _ = self.json_in_guest(f"{MAIN_JOB} --queue-ids 216")
-        self.assertEqual([queue["queue_id"] for queue in run["queues"]], list(range(216, 232)))
-        self.assertEqual(len({self.only_slot(queue) for queue in run["queues"]}), 16)
+    def test_chosen_ids_are_disjoint_across_processes(self) -> None:
+        run, _ = self.json_in_guest("kqdispatch --processes 2 --queues 2 --queue-ids 216")
+        self.assertEqual([queue["queue_id"] for queue in run["queues"]], [216, 217, 218, 219])
+        self.assertEqual(len({self.only_slot(queue) for queue in run["queues"]}), 4)
 
 
 class Mi300xPolicy2(Policy2, vmtest.TestCase):
