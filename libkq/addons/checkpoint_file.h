@@ -1,10 +1,4 @@
-/* The checkpoint file, version 1. Numbers are in the writer's byte order.
- *
- *   header   "KQCHKPT\n", u32 version, u32 0x01020304, u32 buffers, u32 0
- *   table    for each buffer: u64 bytes, and its name in 64 bytes padded with NULs
- *   data     the buffers' bytes, one after another
- *   trailer  u32 CRC-32 of all the above
- */
+/* The checkpoint file, whose layout docs/checkpoints.md gives. */
 #ifndef KQI_CHECKPOINT_FILE_H
 #define KQI_CHECKPOINT_FILE_H
 

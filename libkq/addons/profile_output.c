@@ -1,6 +1,7 @@
 /* A profile as text on stderr, and as a trace in Chrome's JSON format, which Perfetto opens. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "error.h"
@@ -128,15 +129,24 @@ static void print_rows(FILE *out, const struct kq_profile *profile, bool moves)
 	}
 }
 
+/* Says where the times come from: a simulated machine's release names its simulator. */
+static void put_linux_release(FILE *out, bool json)
+{
+	struct utsname system;
+
+	put_text(out, uname(&system) ? "unknown" : system.release, json);
+}
+
 void kqi_profile_print_totals(const struct kq_profile *profile)
 {
 	struct note note = { 0 };
 	FILE *out = begin_note(&note);
 
-	fprintf(out,
-		"libkq profile of process %d: %" PRIu64 " operations, %" PRIu64
+	fprintf(out, "libkq profile of process %d on Linux ", getpid());
+	put_linux_release(out, false);
+	fprintf(out, ": %" PRIu64 " operations, %" PRIu64
 		" unfinished, %" PRIu64 " records dropped\n",
-		getpid(), profile->info.operations, profile->info.unfinished,
+		profile->info.operations, profile->info.unfinished,
 		profile->info.dropped);
 	print_rows(out, profile, false);
 	print_rows(out, profile, true);
@@ -223,11 +233,12 @@ int kqi_profile_write_trace(const struct kq_profile *profile, FILE *out)
 
 	if (!rows)
 		return fail_no_memory("write the trace");
-	fprintf(out,
-		"{\"schema\":%d,\"kind\":\"libkq trace\",\"clock\":\"CLOCK_MONOTONIC_RAW\",\"dropped\":%" PRIu64
+	fprintf(out, "{\"schema\":%d,\"kind\":\"libkq trace\",\"linux\":\"", TRACE_VERSION);
+	put_linux_release(out, true);
+	fprintf(out, "\",\"clock\":\"CLOCK_MONOTONIC_RAW\",\"dropped\":%" PRIu64
 		",\"unfinished\":%" PRIu64 ",\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"tid\":0,\"args\":{\"name\":\"",
-		TRACE_VERSION, profile->info.dropped, profile->info.unfinished, getpid());
+		profile->info.dropped, profile->info.unfinished, getpid());
 	put_text(out, program_invocation_short_name, true);
 	fputs("\"}}", out);
 	for (size_t i = 0; i < profile->record_count; i++)

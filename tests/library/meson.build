@@ -1,0 +1,6 @@
+foreach name : ['examples', 'loader', 'profile']
+  test('libkq ' + name, python, args: [tap, files('test_@0@.py'.format(name))],
+       kwargs: tap_test, suite: 'quick')
+endforeach
+test('libkq targets', python, args: [tap, files('test_targets.py')],
+     kwargs: tap_test, suite: 'slow')
