@@ -286,7 +286,7 @@ int kq_launch_create(struct kq_kernel *kernel, const struct kq_dispatch_opts *op
 		     struct kq_launch **launch);
 int kq_launch_destroy(struct kq_launch *launch);
 int kq_queue_submit(struct kq_queue *queue, struct kq_launch *launch, uint64_t *ticket);
-/* All or none, with one doorbell. Only the last is signalled, ticketed and timed. */
+/* All or none, with one doorbell. The ticket and its timing are the last launch's. */
 int kq_queue_submit_batch(struct kq_queue *queue, struct kq_launch *const *launches, uint32_t count,
 			  uint64_t *ticket);
 /* Does now what a submit would otherwise do first: flush the instruction cache after a load, and

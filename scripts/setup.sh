@@ -34,6 +34,7 @@ is_present() {
 		library) pkg-config --exists "$name" ;;
 		file) compgen -G "$name" ;;
 		llvm) scripts/find-llvm "$name" ;;
+		beside) test -x "$(dirname "$(readlink -f "$(scripts/find-llvm clang)")")/$name" ;;
 		runtime) compgen -G "/usr/lib/llvm-*/lib/clang/[12][0-9]/lib/linux/libclang_rt.$name-*" ;;
 		package) dpkg-query -W -f '${db:Status-Status}' "$name" | grep -x installed ;;
 		esac >/dev/null 2>&1 && return

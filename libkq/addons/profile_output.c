@@ -144,10 +144,9 @@ void kqi_profile_print_totals(const struct kq_profile *profile)
 
 	fprintf(out, "libkq profile of process %d on Linux ", getpid());
 	put_linux_release(out, false);
-	fprintf(out, ": %" PRIu64 " operations, %" PRIu64
-		" unfinished, %" PRIu64 " records dropped\n",
-		profile->info.operations, profile->info.unfinished,
-		profile->info.dropped);
+	fprintf(out,
+		": %" PRIu64 " operations, %" PRIu64 " unfinished, %" PRIu64 " records dropped\n",
+		profile->info.operations, profile->info.unfinished, profile->info.dropped);
 	print_rows(out, profile, false);
 	print_rows(out, profile, true);
 	end_note(&note);
@@ -235,7 +234,8 @@ int kqi_profile_write_trace(const struct kq_profile *profile, FILE *out)
 		return fail_no_memory("write the trace");
 	fprintf(out, "{\"schema\":%d,\"kind\":\"libkq trace\",\"linux\":\"", TRACE_VERSION);
 	put_linux_release(out, true);
-	fprintf(out, "\",\"clock\":\"CLOCK_MONOTONIC_RAW\",\"dropped\":%" PRIu64
+	fprintf(out,
+		"\",\"clock\":\"CLOCK_MONOTONIC_RAW\",\"dropped\":%" PRIu64
 		",\"unfinished\":%" PRIu64 ",\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"tid\":0,\"args\":{\"name\":\"",
 		profile->info.dropped, profile->info.unfinished, getpid());

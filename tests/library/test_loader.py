@@ -127,11 +127,15 @@ class LoaderTest(TestCase):
         self.run_command([linker, "-shared", self.directory / "kernel.o", "-o", self.code])
 
     def test_printf(self):
-        self.link_loosely("""
+        kernel = """
             int printf(constant const char *format, ...);
-            __attribute__((noinline)) global void *__printf_alloc(uint bytes) { return 0; }
-            kernel void scale(global uint *out, uint factor) { printf("%u", factor); }""")
-        self.assert_refused("printf", "write to a buffer")
+            kernel void scale(global uint *out, uint factor) { printf("%u", factor); }"""
+        device_library = """
+            global void *__printf_alloc(uint bytes)
+            { return (global void *)((constant ulong *)__builtin_amdgcn_implicitarg_ptr())[9]; }"""
+        for text in kernel, kernel + device_library:
+            self.link_loosely(text)
+            self.assert_refused("printf", "write to a buffer")
 
     def test_a_call_to_the_host(self):
         self.compile(source=self.source("""

@@ -38,11 +38,12 @@ int main(int argc, char **argv)
 
 	if (argc != 2 || kq_open(NULL, &context) || kq_device_open(context, 0, NULL, &device) ||
 	    kq_queue_create(device, 3, 100, KQ_OPTS(kq_queue_opts, .ring_packets = 64), &queue) ||
-	    kq_buffer_create(device, 16, KQ_MEM_HOST, KQ_OPTS(kq_buffer_opts, .name = "host"), &host) ||
+	    kq_buffer_create(device, 16, KQ_MEM_HOST, KQ_OPTS(kq_buffer_opts, .name = "host"),
+			     &host) ||
 	    kq_buffer_create(device, 8, KQ_MEM_VRAM, NULL, &vram) ||
 	    kq_checkpoint_open(device, KQ_OPTS(kq_checkpoint_opts, .path = argv[1]), &checkpoint) ||
-	    kq_checkpoint_restore(checkpoint, 0, queue, TIMEOUT_NS) || double_each(device, queue, vram) ||
-	    kq_buffer_read(host, 0, found, 16, NULL, 0) ||
+	    kq_checkpoint_restore(checkpoint, 0, queue, TIMEOUT_NS) ||
+	    double_each(device, queue, vram) || kq_buffer_read(host, 0, found, 16, NULL, 0) ||
 	    kq_buffer_read(vram, 0, found + 4, 8, queue, TIMEOUT_NS)) {
 		fprintf(stderr, "%s\n", kq_last_error());
 		return 1;
