@@ -5,6 +5,7 @@
 #include "error.h"
 #include "module.h"
 #include "observer.h"
+#include "queue.h"
 
 int kqi_device_check(const struct kq_device *device, const char *action)
 {
@@ -158,6 +159,8 @@ int kq_device_close(struct kq_device *device)
 
 	if (!device || err)
 		return err;
+	TAILQ_FOREACH(object, &device->objects[KQI_QUEUE], link)
+		TEAR_DOWN(err, kqi_queue_stop((struct kq_queue *)object));
 	for (unsigned kind = 0; kind < KQI_KINDS; kind++)
 		while ((object = TAILQ_FIRST(&device->objects[kind])))
 			TEAR_DOWN(err, object->release(object));

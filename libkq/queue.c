@@ -69,15 +69,18 @@ static int free_queue(struct kq_queue *queue, int err)
 	return err;
 }
 
-/* The queue stays on the device's list until it has stopped, so that what it uses counts as busy.
- */
+int kqi_queue_stop(struct kq_queue *queue)
+{
+	kqi_report(&(struct kqi_news){ .kind = KQI_NEWS_QUEUE_ENDING, .queue = queue });
+	return kqi_queue_unregister(queue);
+}
+
+/* It stays on the device's list until it has stopped, so that what it uses counts as busy. */
 static int release_queue(struct kqi_object *object)
 {
 	struct kq_queue *queue = (struct kq_queue *)object;
-	int err;
+	int err = kqi_queue_stop(queue);
 
-	kqi_report(&(struct kqi_news){ .kind = KQI_NEWS_QUEUE_ENDING, .queue = queue });
-	err = kqi_queue_unregister(queue);
 	kqi_object_remove(object);
 	err = free_queue(queue, err);
 	if (err)

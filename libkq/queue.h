@@ -87,6 +87,9 @@ static inline uint64_t kqi_slot_index(const struct kq_queue *queue, uint64_t tic
 	return (ticket - 1) & queue->slot_mask;
 }
 
+/* queue.c: ends it in the driver, but frees nothing. A second call does no more. */
+int kqi_queue_stop(struct kq_queue *queue);
+
 /* queue_memory.c */
 int kqi_queue_alloc(struct kq_queue *queue, uint32_t packets);
 int kqi_queue_alloc_save_area(struct kq_queue *queue, uint32_t vgpr_bytes_per_cu);

@@ -160,7 +160,10 @@ int kqi_queue_register_at(struct kq_queue *queue, uint32_t id)
 
 int kqi_queue_unregister(struct kq_queue *queue)
 {
-	return queue->exists ? destroy(queue, queue->id) : 0;
+	if (!queue->exists)
+		return 0;
+	queue->exists = false; /* even a failure is not to be repeated */
+	return destroy(queue, queue->id);
 }
 
 /* The ioctl replaces the ring too, so that is passed again. */
