@@ -38,3 +38,12 @@ robustness_test = tap_test + {'depends': programs + [endless_code, tour, inject]
 test('robustness-failures', kqsim,
      args: ['--gpu', 'mi50', '--', python.full_path(), tap, files('test_failures.py')],
      kwargs: robustness_test, suite: ['slow', 'robustness'])
+foreach name, suite : {'names': 'quick', 'kills': 'slow', 'reset': 'quick', 'sizes': 'slow'}
+  test('robustness-' + name, python, args: [tap, files('test_@0@.py'.format(name))],
+       kwargs: robustness_test, suite: [suite, 'robustness'])
+endforeach
+
+if get_option('b_sanitize') == 'none'
+  test('sanitizers', find_program('sanitize'), kwargs: tap_test + {'timeout': 1800},
+       suite: 'slow', is_parallel: false)
+endif

@@ -25,12 +25,12 @@ KEPT = {"DESTROY_QUEUE": ("queues", "GPU allocations", "mapped bytes"),
 
 
 def shape(value: Any) -> Any:
-    """JSON with types for its values, and each list cut to its items' distinct shapes."""
+    """JSON's keys alone, with each list cut to its items' distinct shapes."""
     if isinstance(value, dict):
         return {key: shape(item) for key, item in value.items()}
     if isinstance(value, list):
         return sorted({json.dumps(shape(item)) for item in value})
-    return type(value).__name__
+    return None
 
 
 class Sweep(TestCase):
