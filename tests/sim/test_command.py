@@ -40,7 +40,7 @@ class Options(simtest.TestCase):
                 ("--fail OPEN:EIO:0", "'0'"),
                 ("--gpu mi300x-cpx " * 9, "more than 64"),
                 ("--colour", "'--colour'"),
-                ("--gpu \x1b[2J", "'?[2J'")]:
+                ("--gpu \x1b[2J\x9b\udcffé", "'?[2J???é'")]:
             with self.subTest(options):
                 self.assertIn(message, self.kqsim(options, "true", status=2).stderr)
         self.assertIn("name a program", self.run_command([KQSIM], status=2).stderr)

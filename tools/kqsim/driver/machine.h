@@ -188,6 +188,8 @@ struct node *machine_node(const struct machine *machine, uint64_t gpu_id);
 /* node.c: ends kqsim with a message if the GPU cannot be simulated. */
 void node_start(struct node *node, struct machine *machine, uint32_t index);
 void node_stop(struct node *node);
+/* The GPU's counter at that time. */
+uint64_t node_clock(const struct node *node, uint64_t now_ns);
 uint64_t node_save_area_bytes(const struct node *node, uint64_t bytes_per_xcc);
 
 /* interrupts.c */

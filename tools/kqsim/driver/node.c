@@ -188,6 +188,13 @@ uint64_t node_save_area_bytes(const struct node *node, uint64_t bytes_per_xcc)
 	return round_up((bytes_per_xcc + node->debug_bytes) * node->shape.xccs, PAGE_BYTES);
 }
 
+/* Work that is due before the reading must not see what the host does after it. */
+uint64_t node_clock(const struct node *node, uint64_t now_ns)
+{
+	gpu_step(node->gpu, now_ns);
+	return gpu_clock(node->gpu, now_ns);
+}
+
 void node_start(struct node *node, struct machine *machine, uint32_t index)
 {
 	const struct node_config *config = &machine->config->nodes[index];

@@ -125,7 +125,7 @@ int drm_amdgpu_info(struct call *call, void *argument)
 		return give(call, query, &(uint32_t){ 1 }, sizeof(uint32_t));
 	case AMDGPU_INFO_TIMESTAMP:
 		return give(call, query,
-			    &(uint64_t){ gpu_clock(node->gpu, clock_ns(CLOCK_MONOTONIC_RAW)) },
+			    &(uint64_t){ node_clock(node, clock_ns(CLOCK_MONOTONIC_RAW)) },
 			    sizeof(uint64_t));
 	case AMDGPU_INFO_READ_MMR_REG:
 		if (query->read_mmr_reg.count > MAX_REGISTERS)

@@ -104,7 +104,7 @@ KFD_IOCTL(get_clock_counters)
 	args->cpu_clock_counter = clock_ns(CLOCK_MONOTONIC_RAW);
 	args->system_clock_counter = clock_ns(CLOCK_BOOTTIME);
 	args->system_clock_freq = SECOND_NS;
-	args->gpu_clock_counter = node ? gpu_clock(node->gpu, args->cpu_clock_counter) : 0;
+	args->gpu_clock_counter = node ? node_clock(node, args->cpu_clock_counter) : 0;
 	return 0;
 }
 

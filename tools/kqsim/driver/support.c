@@ -1,11 +1,12 @@
 #include "support.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wctype.h>
 
 #define FIRST_ID_ROOM 16
 
@@ -17,14 +18,27 @@ uint64_t clock_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
 }
 
+/* Where that locale is missing, only ASCII is printable. */
+static void make_printable(char *text)
+{
+	setlocale(LC_CTYPE, "C.UTF-8");
+	while (*text) {
+		wchar_t character;
+		int bytes = mbtowc(&character, text, strlen(text));
+
+		if (bytes > 0 && iswprint((wint_t)character))
+			text += bytes;
+		else
+			*text++ = '?';
+	}
+}
+
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list list)
 {
 	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, list);
-	for (char *c = text; *c; c++)
-		if (iscntrl((unsigned char)*c))
-			*c = '?';
+	make_printable(text);
 	fprintf(stderr, "kqsim: %s\n", text);
 }
 
