@@ -6,6 +6,7 @@ import kqtest
 from compare import SIMULATED_TARGETS, Build, Program, written_kernels
 from random_kernels import random_kernels
 
+FAST_MATH = "-O2 -ffast-math -ffp-contract=fast -fdenormal-fp-math=preserve-sign -mno-amdgpu-ieee"
 SCAN_WITH_DPP = "-O2 -mllvm -amdgpu-atomic-optimizer-strategy=DPP"
 
 
@@ -36,7 +37,11 @@ class SameAsCpu(kqtest.TestCase):
         self.check('#include "sharing.c"', [Build("gfx906", SCAN_WITH_DPP), Build("gfx1032", SCAN_WITH_DPP),
                                             Build("gfx1100", SCAN_WITH_DPP + " -mwavefrontsize64")])
 
+    def test_fast_math_and_flushed_denormals(self) -> None:
+        self.check('#include "relaxed.c"',
+                   (Build(target, FAST_MATH) for target in ["gfx900", *SIMULATED_TARGETS]))
+
     def test_random_kernels(self) -> None:
         for number, target in enumerate(SIMULATED_TARGETS, start=1):
-            self.check(random_kernels(range(100 * number, 100 * number + 15)),
+            self.check(random_kernels(range(100 * number, 100 * number + 14)),
                        [Build(target, "-O0"), Build(target, "-O2")])

@@ -30,6 +30,19 @@
 FLOATING(single_precision, f32, FLOAT, PUT_FLOAT, f)
 FLOATING(double_precision, f64, DOUBLE, PUT_DOUBLE, )
 
+/* The compiler turns this into one instruction. */
+#define FRACTION(x, f, below_one)                                                                  \
+	((x) != (x) ? (x) : __builtin_fmin##f((x)-__builtin_floor##f(x), below_one))
+
+ROW_KERNELS(fractions)
+{
+	f32 a = FLOAT(0);
+	f64 b = DOUBLE(0);
+
+	PUT_FLOAT(__builtin_isinf(a) ? 0 : FRACTION(a, f, 0x1.fffffep-1f));
+	PUT_DOUBLE(__builtin_isinf(b) ? 0 : FRACTION(b, , 0x1.fffffffffffffp-1));
+}
+
 /* Sweeps the quotient through the denormals and up to overflow, where division scales. */
 ROW_KERNELS(extreme_division)
 {
@@ -97,6 +110,16 @@ ROW_KERNELS(half_precision)
 	PUT_HALF(a * -b);
 	PUT_HALF((_Float16)FLOAT(0));
 	PUT_HALF((_Float16)INTEGER(i16, 0));
+	PUT_HALF((_Float16)INTEGER(u16, 1));
+	PUT_HALF(a / b);
+	PUT_HALF(other.x - b);
+	PUT_HALF(__builtin_sqrtf16(a));
+	PUT_HALF(__builtin_floorf16(a));
+	PUT_HALF(__builtin_ceilf16(b));
+	PUT_HALF(__builtin_truncf16(other.x));
+	PUT_HALF(__builtin_rintf16(other.y));
+	PUT_HALF(__builtin_fminf16(a, b) + 0);
+	PUT_HALF(__builtin_fmaxf16(a, other.x) + 0);
 	PUT_HALF(sum.x);
 	PUT_HALF(sum.y);
 	PUT_HALF(product.y);

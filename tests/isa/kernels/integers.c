@@ -81,6 +81,30 @@ ROW_KERNELS(wide_products)
 	PUT((i64)c < -100000), PUT(c < 0xfffffff0);
 }
 
+#define CLAMP(value, low, high) MAX(MIN(value, high), low)
+
+/* Patterns for which some family has one instruction. No result is used twice, or it would not. */
+ROW_KERNELS(idioms)
+{
+	u32 a = INTEGER(u32, 0), b = INTEGER(u32, 1), c = INTEGER(u32, 2), n = in[3] & 63;
+	i32 x = a, y = b, z = c;
+	u64 wide = in[0], other = in[1];
+	u16x2 p = AS(u16x2, a), q = AS(u16x2, b);
+	i16x2 r = AS(i16x2, a), s = AS(i16x2, b);
+
+	PUT(CLAMP(a, 3, 60)), PUT(CLAMP(x, y, z)), PUT(MIN(MAX(a, b), c)), PUT(MIN(MAX(x, z), y));
+	PUT(CLAMP(p.x, (u16)3, (u16)60)), PUT(MIN(MIN(p.y, q.x), (u16)c)),
+		PUT(MAX(MAX(p.x, q.y), (u16)c));
+	PUT(MIN(MIN(r.x, s.y), (i16)c)), PUT((u32)p.y * q.x + c), PUT(r.y * s.x + z);
+	PUT(r.x * s.x + z + r.y * s.y), PUT((u32)p.x * q.x + c + (u32)p.y * q.y);
+	PUT(AS(u32, ((i16x2){ (i16)CLAMP(x, -32768, 32767), (i16)CLAMP(y, -32768, 32767) })));
+	PUT(AS(u32, ((u16x2){ (u16)MIN(a, 65535), (u16)MIN(b, 65535) })));
+	PUT(CLAMP(r.x, 0, 255) | CLAMP(r.y, 0, 255) << 8);
+	PUT(~(b | c)), PUT(~(a ^ c)), PUT(~(wide & other)), PUT(~(wide | in[2])),
+		PUT(~(other ^ in[2]));
+	PUT(__builtin_popcount(~a)), PUT(__builtin_popcountl(~wide)), PUT(wide >> n & 1 ? b : c);
+}
+
 ROW_KERNELS(small_vectors)
 {
 	u16x2 a = AS(u16x2, INTEGER(u32, 0)), b = AS(u16x2, INTEGER(u32, 1));

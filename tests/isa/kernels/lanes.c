@@ -46,6 +46,23 @@ KERNEL(votes)
 		PUT(EITHER((u32)__builtin_amdgcn_readlane(VALUE_OF(ITEM), GROUP), VALUE_OF(GROUP)));
 }
 
+/* These count up to a limit and down from it, and then wrap. */
+KERNEL(wrapping_atomics)
+{
+	u32 limit = VALUE_OF(ITEM) % 5;
+
+	out += ROW * OUTPUT_WORDS;
+	for (u32 i = 0; i < 7; i++) {
+#ifdef __AMDGCN__
+		__builtin_amdgcn_atomic_inc32((GLOBAL u32 *)out, limit, __ATOMIC_RELAXED, "agent");
+		__builtin_amdgcn_atomic_dec32((GLOBAL u32 *)&out[1], limit, __ATOMIC_RELAXED,
+					      "agent");
+#else
+		out[0] = (out[0] + 1) % (limit + 1), out[1] = (out[1] + limit) % (limit + 1);
+#endif
+	}
+}
+
 #if !defined(__AMDGCN__) || __has_builtin(__builtin_amdgcn_raw_buffer_load_b32)
 /* Reads past a buffer's end give 0, and writes there are dropped. */
 KERNEL(buffer_bounds)

@@ -94,6 +94,15 @@ KERNEL(lds_widths)
 	PUT(shorts[other]), PUT((u16)shorts[ITEM / 2]), PUT(bytes[other]), PUT((u8)bytes[ITEM / 3]);
 }
 
+KERNEL(lds_strides)
+{
+	SHARED u32 words[3][128];
+
+	words[0][ITEM] = (u32)in[ROW], words[2][ITEM] = (u32)in[ROW + 1];
+	synchronize();
+	out[ROW] = words[0][ITEM ^ 31] - words[2][ITEM ^ 31];
+}
+
 CALLED void add_through(u32 *anywhere, u32 amount)
 {
 	*anywhere += amount;
