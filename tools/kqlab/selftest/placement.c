@@ -47,8 +47,8 @@ static void judge_xccs(struct exam *exam, const struct trial *trial)
 		alike += placement_slot(&track->samples[i]) == placement_slot(track->samples);
 	}
 	exam_grade(exam, seen == exam->device->info.xccs && highest == seen - 1 && alike == seen,
-		   GRADE_DIFFERS, "%s numbered %u to %u, %u of them on one HQD",
-		   text_count(seen, "XCC").text, track->samples[0].xcc, highest, alike);
+		   GRADE_DIFFERS, "%s, up to number %u; on the same HQD: %u",
+		   text_count(seen, "XCC").text, highest, alike);
 }
 
 static void check_xccs(struct exam *exam)
@@ -85,7 +85,8 @@ static void judge_cu_count(struct exam *exam, const struct trial *trial)
 		(int32_t)mask_predict(&trial->scenario->queues[0].mask, exam->device->handle).cus;
 
 	exam_grade(exam, seen == predicted, seen > predicted ? GRADE_FAIL : GRADE_DIFFERS,
-		   "waves ran on %d CUs; %d were expected", seen, predicted);
+		   "waves ran on %s; expected %d", text_count((uint64_t)seen, "CU").text,
+		   predicted);
 }
 
 static void count_cus(struct exam *exam, uint32_t masked_to)

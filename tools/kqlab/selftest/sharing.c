@@ -5,7 +5,7 @@
 
 enum { STORY_ID = 216 };
 #define PROBE_NS (50 * NS_PER_MS)
-#define DISPATCH_NS (200 * NS_PER_US)
+#define DISPATCH_NS NS_PER_MS
 #define SHARE_TOLERANCE 0.2
 
 static void probe_many(struct exam *exam, uint32_t count, bool process_each,

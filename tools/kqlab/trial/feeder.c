@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-enum { RING_MARGIN = 8, RESTART_LIMIT = 1000 };
+enum { RING_MARGIN = 8, RESTART_LIMIT = 100 };
 #define CLOCK_SLACK_NS NS_PER_MS /* how far a start may seem to precede its doorbell */
 #define FAULT_CHECK_NS (100 * NS_PER_MS)
 
@@ -63,8 +63,8 @@ static void log_timing(struct feeder *feeder, const struct kq_timing *timing)
 		raise_to(&feeder->agreement->hold_ticks, timing->end_ticks);
 		feeder->agreement->unfinished--;
 	}
-	/* Only the latest restart counts: the ring has held work since that dispatch began. */
-	if (record->after_idle && ++feeder->idle_ends == lane->restarts + 1 &&
+	/* The ring has held work since this one began, which may be before the clock was read. */
+	if (record == &lane->records[feeder->restarted_at] &&
 	    timing->start_ticks < lane->stocked_from)
 		lane->stocked_from = timing->start_ticks;
 }
@@ -108,23 +108,42 @@ static bool is_outstanding(const struct feeder *feeder, uint32_t index)
 				   &timing) == -EBUSY;
 }
 
-/* If the dispatch before the newest has already ended, the ring may have been empty between. */
-static int note_dry_ring(struct feeder *feeder)
+/* Sets *was_dry if the ring may have been empty just before one of the new dispatches came. */
+static int fill_ring(struct feeder *feeder, bool *was_dry)
 {
 	struct lane *lane = feeder->lane;
+
+	while (lane->submitted - lane->finished < feeder->depth) {
+		int status;
+
+		if (lane->submitted == lane->capacity)
+			return worker_fail(feeder->worker, STATUS_FAILED,
+					   "a queue's log is full at %u dispatches; use a longer "
+					   "kernel or a shorter window",
+					   lane->capacity);
+		status = submit(feeder, 0);
+		if (status)
+			return status;
+		if (lane->submitted > 1 && is_outstanding(feeder, lane->submitted - 2))
+			continue;
+		*was_dry = lane->records[lane->submitted - 1].after_idle = true;
+		feeder->restarted_at = lane->submitted - 1;
+	}
+	return STATUS_DONE;
+}
+
+/* Only once the ring is full: the system call can take longer than a dispatch does. */
+static int restart_window(struct feeder *feeder)
+{
 	uint64_t ticks;
 	int status;
 
-	if (lane->submitted > 1 && is_outstanding(feeder, lane->submitted - 2))
-		return STATUS_DONE;
-	lane->records[lane->submitted - 1].after_idle = true;
-	lane->restarts += lane->submitted > 1;
-	if (lane->restarts > RESTART_LIMIT)
+	if (++feeder->restarts > RESTART_LIMIT)
 		return worker_fail(feeder->worker, STATUS_FAILED,
 				   "the host cannot keep a ring stocked; use a longer kernel, a "
 				   "larger ring_packets or a quieter machine");
 	status = read_ticks(feeder->worker, &ticks);
-	lane->stocked_from = ticks;
+	feeder->lane->stocked_from = ticks;
 	return status;
 }
 
@@ -132,19 +151,13 @@ static int restock(struct feeder *feeder)
 {
 	struct lane *lane = feeder->lane;
 	uint64_t horizon_ticks;
-	int status = STATUS_DONE;
+	bool was_dry = false;
+	int status;
 
 	feeder->hungry = lane->submitted - lane->finished < feeder->depth - feeder->depth / 4;
-	while (!status && lane->submitted - lane->finished < feeder->depth) {
-		if (lane->submitted == lane->capacity)
-			return worker_fail(feeder->worker, STATUS_FAILED,
-					   "a queue's log is full at %u dispatches; use a longer "
-					   "kernel or a shorter window",
-					   lane->capacity);
-		status = submit(feeder, 0);
-		if (!status)
-			status = note_dry_ring(feeder);
-	}
+	status = fill_ring(feeder, &was_dry);
+	if (!status && was_dry)
+		status = restart_window(feeder);
 	/* Others' progress counts too, or a queue that is starved would hold the window open. */
 	horizon_ticks = feeder->agreement->horizon_ticks;
 	if (!status && is_outstanding(feeder, lane->submitted - 1))

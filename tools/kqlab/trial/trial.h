@@ -19,7 +19,6 @@ struct dispatch_record {
 struct lane {
 	struct dispatch_record *records;
 	uint32_t capacity, submitted, finished;
-	uint32_t restarts; /* of the window, because this ring ran dry */
 	/* A busy ring certainly held work from one of these ticks to the other. */
 	_Atomic uint64_t stocked_from, stocked_until;
 };
