@@ -1,6 +1,8 @@
-foreach name : ['mask', 'residency']
+foreach name, sources : {'mask': [], 'residency': [], 'debugfs': kqdispatch_checks}
   test('tools ' + name,
-       executable('test_' + name, 'test_' + name + '.c', dependencies: [common_dep, check_dep]),
+       executable('test_' + name, 'test_' + name + '.c', sources,
+                  include_directories: kqdispatch_inc,
+                  dependencies: [common_dep, dumps_dep, check_dep]),
        protocol: 'tap', suite: 'quick')
 endforeach
 
