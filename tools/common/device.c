@@ -104,7 +104,8 @@ int devices_open(struct devices *devices, const char *topology_dir)
 	if (err && (topology_dir || cli_simulated()))
 		return fail(STATUS_FAILED, "%s", kq_last_error());
 	if (err)
-		return fail(STATUS_FAILED, "%s; " TRY_SIM, kq_last_error());
+		return fail(STATUS_FAILED, "%s; %s", kq_last_error(),
+			    devices->context ? "or add --sim to use a simulated GPU" : TRY_SIM);
 	if (!devices->count)
 		return fail(STATUS_FAILED,
 			    VISIBLE_VARIABLE

@@ -16,6 +16,10 @@ int file_read(const char *path, size_t limit_bytes, char **data, size_t *bytes);
 bool sysfs_text(const char *path, char *text, size_t size);
 bool sysfs_number(const char *path, int64_t *value);
 
+/* Call when a sysfs path would not open. Exits if that was for want of memory or descriptors:
+ * taking the path for absent could make a busy GPU look idle. */
+void sysfs_excuse(const char *path);
+
 struct outfile {
 	FILE *stream;
 	const char *name; /* as the user gave it */

@@ -19,10 +19,19 @@ static int compare_u32(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+static DIR *open_directory(const char *path)
+{
+	DIR *directory = opendir(path);
+
+	if (!directory)
+		sysfs_excuse(path);
+	return directory;
+}
+
 /* The entries of a directory whose names are numbers. */
 static size_t list_numbers(const char *path, uint32_t **numbers)
 {
-	DIR *directory = opendir(path);
+	DIR *directory = open_directory(path);
 	size_t count = 0, room = 1;
 	struct dirent *entry;
 	uint64_t number;
@@ -101,7 +110,7 @@ size_t machine_list_queues(struct machine_queue **queues)
 /* Looks through the cardN entries of path; `depth` 0 means that they are connectors. */
 static bool has_connected(const char *path, int depth)
 {
-	DIR *directory = opendir(path);
+	DIR *directory = open_directory(path);
 	bool connected = false;
 	struct dirent *entry;
 

@@ -5,6 +5,7 @@
 #include "message.h"
 #include "text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -20,12 +21,22 @@ json_object *result_create(const char *kind)
 	return result;
 }
 
+const char *result_text(json_object *value, int style)
+{
+	const char *text;
+
+	/* json-c leaves out whatever it found no memory for, and reports success. */
+	errno = 0;
+	text = json_object_to_json_string_ext(value, style);
+	return must(errno == ENOMEM ? NULL : (void *)text);
+}
+
 void result_print(json_object *result, FILE *out)
 {
 	int style =
 		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
 
-	fputs(must((void *)json_object_to_json_string_ext(result, style)), out);
+	fputs(result_text(result, style), out);
 	fputc('\n', out);
 }
 

@@ -11,6 +11,8 @@ enum { RESULT_SCHEMA = 1 };
 
 /* {"schema", "kind", "version", "simulated"}. Release it with json_object_put(). */
 json_object *result_create(const char *kind);
+/* The text, in a JSON_C_TO_STRING_* style; it lasts until the value changes or goes. */
+const char *result_text(json_object *value, int style);
 void result_print(json_object *result, FILE *out);
 /* Writes a file whole or not at all, and returns a status. */
 int result_save(json_object *result, const char *path);

@@ -40,10 +40,8 @@ static json_object *begin_event(const char *phase, const char *name, pid_t pid, 
 /* One at a time, so that a long trace never has to fit in memory. */
 static void write_event(struct trace *trace, json_object *event)
 {
-	const char *text = json_object_to_json_string_ext(event, JSON_C_TO_STRING_PLAIN);
-
 	fprintf(trace->file.stream, "%s\n%s", trace->has_events ? "," : "",
-		(const char *)must((void *)text));
+		result_text(event, JSON_C_TO_STRING_PLAIN));
 	trace->has_events = true;
 	json_object_put(event);
 }
