@@ -24,8 +24,10 @@ static bool has_room(const struct kq_queue *queue, const struct kqi_need *need)
 
 static int make_room(struct kq_queue *queue, const struct kqi_need *need, const char *action)
 {
-	if (!has_room(queue, need))
+	if (!has_room(queue, need)) {
+		kqi_queue_set_up_slots(queue, queue->issued + need->slots);
 		kqi_queue_reap(queue);
+	}
 	if (has_room(queue, need))
 		return 0;
 	return fail(-EAGAIN,

@@ -59,7 +59,7 @@ static enum verdict judge_rare_needs(const struct kq_kernel *kernel,
 }
 
 HOT_INLINE enum verdict judge(const struct kq_kernel *kernel, const struct kq_dispatch_opts *opts,
-			      struct sizes *sizes)
+			      struct sizes *sizes, bool is_plain)
 {
 	const struct kqi_kernel_code *code = kernel->code;
 	const uint32_t *group = sizes->group;
@@ -78,7 +78,7 @@ HOT_INLINE enum verdict judge(const struct kq_kernel *kernel, const struct kq_di
 	if (unlikely((group[0] | group[1] | group[2]) > UINT16_MAX ||
 		     (uint64_t)group[0] * group[1] * group[2] > code->group_limit))
 		return GROUP_TOO_LARGE;
-	if (unlikely(!kernel->is_plain))
+	if (!is_plain)
 		verdict = judge_rare_needs(kernel, opts, sizes);
 	return unlikely(sizes->lds_bytes > kernel->object.device->info.lds_bytes) ? TOO_MUCH_LDS
 										  : verdict;
@@ -148,9 +148,9 @@ HOT_INLINE void fill_hidden_args(struct kqi_hidden_args *hidden, const struct aq
 		uint16_t group = packet->body.dispatch.group_items[i];
 
 		hidden->whole_groups[i] = grid / group;
-		hidden->group_items[i] = group;
 		hidden->remainder[i] = (uint16_t)(grid % group);
 	}
+	memcpy(hidden->group_items, packet->body.dispatch.group_items, sizeof(hidden->group_items));
 	hidden->dimensions = (uint16_t)(header >> DIMENSIONS_SHIFT);
 	hidden->dynamic_lds_bytes = dynamic_lds_bytes;
 }
@@ -182,7 +182,7 @@ int kqi_dispatch_plan(struct kq_kernel *kernel, const struct kq_dispatch_opts *t
 	err = err ?: kqi_check_reserved(opts->reserved, action);
 	if (err)
 		return err;
-	verdict = judge(kernel, opts, &sizes);
+	verdict = judge(kernel, opts, &sizes, kernel->is_plain);
 	if (verdict != FITS) {
 		err = refuse(kernel, opts, verdict, &sizes);
 		kqi_prefix_error("%s: kernel %s", action, kernel->code->name);
@@ -247,29 +247,49 @@ static COLD int dispatch_with_every_check(struct kq_queue *queue, struct kq_kern
 	return 0;
 }
 
-int kq_queue_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
-		      const struct kq_dispatch_opts *opts, uint64_t *ticket)
+HOT_INLINE int dispatch_if_ready(struct kq_queue *queue, struct kq_kernel *kernel,
+				 const struct kq_dispatch_opts *opts, uint64_t *ticket,
+				 bool is_plain)
 {
-	struct aql_packet *packet;
+	struct ring_place next;
 	struct sizes sizes;
 	uint64_t issued;
 	uint32_t header;
 	char *block;
 
-	if (unlikely(!queue || !kernel || !opts || !ring_is_ready(queue, 1) ||
+	if (unlikely(!queue || !opts || !ring_is_ready(queue, 1) ||
 		     kernel->object.device != queue->object.device || opts->size != sizeof(*opts) ||
 		     (opts->flags & ~KQ_DISPATCH_UNORDERED) | opts->reserved ||
-		     judge(kernel, opts, &sizes) != FITS ||
+		     judge(kernel, opts, &sizes, is_plain) != FITS ||
 		     sizes.scratch_bytes * kernel->code->wave_lanes > queue->scratch_wave_bytes ||
 		     ring_args_cost(queue, kernel->block_bytes) > queue->arena.free_bytes))
 		return dispatch_with_every_check(queue, kernel, opts, ticket);
+	next = ring_next_place(queue);
 	block = ring_take_args(queue, kernel->block_bytes);
-	packet = ring_next_packet(queue);
-	header = fill_packet(packet, kernel, opts, &sizes);
-	packet->body.dispatch.args = gpu_addr(block);
-	fill_args(block, kernel, opts, packet, header);
-	issued = ring_send(queue, packet, header, kernel->module);
+	header = fill_packet(next.packet, kernel, opts, &sizes);
+	next.packet->body.dispatch.args = gpu_addr(block);
+	fill_args(block, kernel, opts, next.packet, header);
+	issued = ring_send(queue, next, header, kernel->module);
 	if (ticket)
 		*ticket = issued;
 	return 0;
+}
+
+/* A copy of its own, so that a plain kernel's sizes can stay in registers. */
+static __attribute__((noinline)) int dispatch_with_rare_needs(struct kq_queue *queue,
+							      struct kq_kernel *kernel,
+							      const struct kq_dispatch_opts *opts,
+							      uint64_t *ticket)
+{
+	return dispatch_if_ready(queue, kernel, opts, ticket, false);
+}
+
+int kq_queue_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
+		      const struct kq_dispatch_opts *opts, uint64_t *ticket)
+{
+	if (unlikely(!kernel))
+		return dispatch_with_every_check(queue, kernel, opts, ticket);
+	if (unlikely(!kernel->is_plain))
+		return dispatch_with_rare_needs(queue, kernel, opts, ticket);
+	return dispatch_if_ready(queue, kernel, opts, ticket, true);
 }

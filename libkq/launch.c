@@ -90,9 +90,11 @@ HOT_INLINE bool suits(const struct kq_launch *launch, const struct kq_device *de
 }
 
 /* Writes whole packets, valid ones included: the GPU cannot pass the batch's first, which is still
- * invalid. Returns how many launches suited the queue. */
-HOT_INLINE uint32_t write_run(const struct kq_queue *queue, uint64_t first_slot,
-			      struct kq_launch *const *launches, uint32_t count)
+ * invalid. Returns how many launches suited the queue. Inlined, its loop runs out of registers. */
+static __attribute__((noinline)) uint32_t write_run(const struct kq_queue *queue,
+						    uint64_t first_slot,
+						    struct kq_launch *const *launches,
+						    uint32_t count)
 {
 	const struct kq_device *device = queue->object.device;
 	const uint32_t scratch_wave_bytes = queue->scratch_wave_bytes;
@@ -224,6 +226,9 @@ int kq_queue_prepare(struct kq_queue *queue, struct kq_launch *launch, uint64_t 
 	int err = kqi_object_check(queue, action);
 
 	err = err ?: kq_queue_drain(queue, timeout_ns);
-	err = err ?: admit_launches(queue, &launch, launch != NULL, 1, action);
-	return err ?: kq_queue_drain(queue, kqi_time_left(deadline));
+	if (err)
+		return err;
+	kqi_queue_set_up_slots(queue, queue->slot_mask + 1);
+	return admit_launches(queue, &launch, launch != NULL, 1, action)
+		       ?: kq_queue_drain(queue, kqi_time_left(deadline));
 }

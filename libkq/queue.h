@@ -52,6 +52,7 @@ struct kq_queue {
 		char *base; /* on an SDMA queue, a kqi_sdma_times for each slot */
 		uint32_t bytes, next, free_bytes;
 	} arena;
+	uint64_t slots_set_up; /* the later ones, and their signals, are undefined */
 	uint64_t modules_flushed;
 	uint64_t admitted_ns; /* 0 if nobody was observing then */
 	struct kq_buffer *staging;
@@ -93,6 +94,8 @@ int kqi_queue_stop(struct kq_queue *queue);
 /* queue_memory.c */
 int kqi_queue_alloc(struct kq_queue *queue, uint32_t packets);
 int kqi_queue_alloc_save_area(struct kq_queue *queue, uint32_t vgpr_bytes_per_cu);
+/* Sets up the slots of the tickets up to this one, if the ring has not reached them yet. */
+void kqi_queue_set_up_slots(struct kq_queue *queue, uint64_t tickets);
 int kqi_queue_free(struct kq_queue *queue);
 
 /* queue_driver.c */

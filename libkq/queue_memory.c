@@ -11,6 +11,7 @@
 #define EOP_BYTES 4096u
 #define ARGS_BYTES_PER_SLOT 512u
 #define WORDS_BYTES 256u
+#define SLOTS_AT_A_TIME 64u
 
 _Static_assert(sizeof(struct kqi_queue_words) <= WORDS_BYTES && WORDS_BYTES % KQI_ARGS_ALIGN == 0,
 	       "");
@@ -39,20 +40,17 @@ static int alloc_shared(struct kq_queue *queue, uint32_t packets)
 	return 0;
 }
 
-static void init_signals(struct kq_queue *queue, uint32_t packets)
+/* All at once, this would be most of what a queue costs to create, and of its resident memory. */
+void kqi_queue_set_up_slots(struct kq_queue *queue, uint64_t tickets)
 {
 	const struct aql_signal idle =
 		kqi_event_signal(queue->flags & KQ_QUEUE_SPIN ? 0 : queue->event);
-	struct aql_signal *signals = queue->signals;
+	uint64_t wanted = MIN(round_up(tickets, SLOTS_AT_A_TIME), queue->slot_mask + 1);
 
-	/* The memory comes zeroed, and this loop is much of what creating a queue costs. */
-#pragma GCC unroll 8
-	for (uint32_t i = 0; i < packets; i++) {
-		signals[i].kind = idle.kind;
-		signals[i].mailbox = idle.mailbox;
-		signals[i].event = idle.event;
+	for (; queue->slots_set_up < wanted; queue->slots_set_up++) {
+		queue->signals[queue->slots_set_up] = idle;
+		queue->slots[queue->slots_set_up] = (struct kqi_slot){ 0 };
 	}
-	queue->words->inactive = kqi_event_signal(queue->event);
 }
 
 /* A zeroed slot would be a vendor packet. */
@@ -130,7 +128,7 @@ int kqi_queue_alloc(struct kq_queue *queue, uint32_t packets)
 	int err;
 
 	queue->slot_mask = packets - 1;
-	queue->slots = calloc(packets, sizeof(*queue->slots));
+	queue->slots = malloc(packets * sizeof(*queue->slots));
 	if (!queue->slots)
 		return fail_no_memory("allocate its slots");
 	err = kqi_event_create(&queue->event);
@@ -140,7 +138,7 @@ int kqi_queue_alloc(struct kq_queue *queue, uint32_t packets)
 	if (err)
 		return err;
 	queue->control = (struct aql_queue *)queue->memory.control.address;
-	init_signals(queue, packets);
+	queue->words->inactive = kqi_event_signal(queue->event);
 	return kqi_is_sdma(queue) ? 0 : alloc_compute_parts(queue, packets);
 }
 

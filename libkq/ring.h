@@ -34,16 +34,27 @@ HOT_INLINE char *ring_take_args(struct kq_queue *queue, uint32_t bytes)
 	return queue->arena.base + offset;
 }
 
-HOT_INLINE struct aql_packet *ring_next_packet(const struct kq_queue *queue)
+/* Where the next operation goes. Worked out once, since after any store to a packet the compiler
+ * would read the queue again. */
+struct ring_place {
+	uint64_t ticket, slot;
+	struct aql_packet *packet;
+};
+
+HOT_INLINE struct ring_place ring_next_place(const struct kq_queue *queue)
 {
-	return &queue->packets[queue->issued & queue->slot_mask];
+	uint64_t slot = queue->issued & queue->slot_mask;
+
+	return (struct ring_place){ queue->issued + 1, slot, &queue->packets[slot] };
 }
 
 /* Arms the signal of a slot, for its packet to name. */
 HOT_INLINE uint64_t ring_arm_signal(const struct kq_queue *queue, uint64_t slot)
 {
-	store_relaxed(&queue->signals[slot].value, 1);
-	return gpu_addr(&queue->signals[slot]);
+	struct aql_signal *signal = &queue->signals[slot];
+
+	store_relaxed(&signal->value, 1);
+	return gpu_addr(signal);
 }
 
 /* Makes the next packet valid, which hands the GPU all up to ticket `last`. The write index goes
@@ -60,23 +71,21 @@ HOT_INLINE void ring_publish(struct kq_queue *queue, struct aql_packet *next, ui
 }
 
 /* Sends the next packet, whose body is written, with its slot's signal. Returns its ticket. */
-HOT_INLINE uint64_t ring_send(struct kq_queue *queue, struct aql_packet *next, uint32_t header,
+HOT_INLINE uint64_t ring_send(struct kq_queue *queue, struct ring_place next, uint32_t header,
 			      const void *user)
 {
-	uint64_t ticket = queue->issued + 1, slot = queue->issued & queue->slot_mask;
-
-	store_relaxed(&queue->slots[slot].user, user);
-	next->signal = ring_arm_signal(queue, slot);
-	ring_publish(queue, next, header, ticket);
-	return ticket;
+	store_relaxed(&queue->slots[next.slot].user, user);
+	next.packet->signal = ring_arm_signal(queue, next.slot);
+	ring_publish(queue, next.packet, header, next.ticket);
+	return next.ticket;
 }
 
 HOT_INLINE uint64_t ring_send_copy(struct kq_queue *queue, const struct aql_packet *packet,
 				   const void *user)
 {
-	struct aql_packet *next = ring_next_packet(queue);
+	struct ring_place next = ring_next_place(queue);
 
-	memcpy(&next->body, &packet->body, sizeof(next->body));
+	memcpy(&next.packet->body, &packet->body, sizeof(packet->body));
 	return ring_send(queue, next, packet->header, user);
 }
 

@@ -116,7 +116,9 @@ void kqi_queue_reap(struct kq_queue *queue)
 	free_up_to = queue->finished;
 	if (!kqi_is_sdma(queue))
 		free_up_to = MIN(free_up_to, load_acquire(&queue->control->read_index));
-	queue->ticket_limit = free_up_to + queue->slot_mask + 1;
+	queue->ticket_limit = queue->slots_set_up <= queue->slot_mask
+				      ? queue->slots_set_up
+				      : free_up_to + queue->slot_mask + 1;
 	if (queue->finished != before)
 		kqi_report(&(struct kqi_news){
 			.kind = KQI_NEWS_FINISHED, .queue = queue, .ticket = queue->finished });
