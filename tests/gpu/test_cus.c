@@ -219,6 +219,7 @@ static void a_step_is_bounded_however_far_behind(void)
 	packet.words[0] |= 3 << 16;
 	packet.words[3] = packet.words[4] = packet.words[5] = UINT32_MAX;
 	rig_submit(queue, packet);
+	rig_run(0);
 	for (int i = 0; i < 20; i++) {
 		rig.now_ns += 1000 * MS;
 		CHECK(gpu_step(rig.gpu, rig.now_ns) < rig.now_ns);

@@ -43,17 +43,31 @@ static void timestamps_need_the_profiling_bit(void)
 	CHECK_EQ(rig.interrupts, 0);
 }
 
-static void a_doorbell_after_a_long_sleep_is_not_backdated(void)
+/* Whatever the queue was doing when the host stalled, the host's next deed is not backdated. */
+static void nothing_runs_before_the_host_allowed_it(void)
 {
-	rig_start(MI210, NULL);
-	struct queue *queue = rig_queue(NULL);
+	enum { IDLE, JUST_MAPPED, BUSY, GATED, STATES };
 
-	rig_run(MS);
-	rig.now_ns += 500 * MS;
-	uint64_t rung = gpu_clock(rig.gpu, rig.now_ns), *signal = LAUNCH(queue, "work");
+	for (int state = 0; state < STATES; state++) {
+		rig_start(MI210, NULL);
+		struct queue *queue = rig_queue(NULL);
+		uint64_t *gate = rig_signal(), *signal = NULL;
 
-	rig_wait(signal);
-	CHECK(rung < signal[START] && signal[START] < rung + TICKS(10 * US));
+		if (state == BUSY)
+			LAUNCH(queue, "stay", rig_alloc(4096), TICKS(2 * MS));
+		if (state == GATED) {
+			rig_submit(queue, barrier(HEADER_BARRIER_AND, gate, NULL));
+			signal = LAUNCH(queue, "work");
+		}
+		rig_run(state == JUST_MAPPED ? 0 : MS);
+		rig.now_ns += 500 * MS;
+		gate[VALUE] = 0;
+		signal = signal ?: LAUNCH(queue, "work");
+		uint64_t allowed = gpu_clock(rig.gpu, rig.now_ns);
+
+		rig_wait(signal);
+		CHECK(allowed < signal[START] && signal[START] < allowed + TICKS(10 * US));
+	}
 }
 
 static void packets_wait_for_a_doorbell_or_a_remap(void)
@@ -334,7 +348,7 @@ static void scratch_is_asked_for_and_shared_out_between_waves(void)
 }
 
 CHECK_MAIN(CASE(a_dispatch_runs_and_signals_on_every_chip), CASE(timestamps_need_the_profiling_bit),
-	   CASE(a_doorbell_after_a_long_sleep_is_not_backdated),
+	   CASE(nothing_runs_before_the_host_allowed_it),
 	   CASE(packets_wait_for_a_doorbell_or_a_remap),
 	   CASE(an_invalid_header_holds_the_queue_until_it_is_written),
 	   CASE(only_the_barrier_bit_keeps_order), CASE(barriers_wait_for_all_or_any),

@@ -37,8 +37,12 @@ static enum hw_outcome read_head(struct gpu_queue *queue, struct aql_packet *pac
 
 	if (!slot)
 		return HW_STOPPED;
-	if ((__atomic_load_n(&slot->header, __ATOMIC_ACQUIRE) & AQL_TYPE_MASK) == AQL_INVALID)
+	uint64_t first_word = __atomic_load_n((const uint64_t *)slot, __ATOMIC_ACQUIRE);
+
+	if ((first_word & AQL_TYPE_MASK) == AQL_INVALID) {
+		hw_watch(queue, head_va(queue), first_word);
 		return HW_BLOCKED;
+	}
 	memcpy(packet, slot, sizeof(*packet));
 	return HW_TAKEN;
 }
@@ -59,12 +63,15 @@ static enum hw_outcome check_dependencies(struct gpu_queue *queue, const struct 
 	unsigned met = 0, unmet = 0;
 
 	for (size_t i = 0; i < AQL_DEPENDENCIES; i++) {
-		uint64_t signal = packet->barrier.signals[i], value;
+		uint64_t va = packet->barrier.signals[i] + offsetof(struct aql_signal, value),
+			 value;
 
-		if (!signal)
+		if (!packet->barrier.signals[i])
 			continue;
-		if (!hw_load64(queue->process, signal + offsetof(struct aql_signal, value), &value))
+		if (!hw_load64(queue->process, va, &value))
 			return HW_STOPPED;
+		if (value)
+			hw_watch(queue, va, value);
 		met += value == 0;
 		unmet += value != 0;
 	}
@@ -149,7 +156,7 @@ static enum hw_outcome take_packet(struct gpu_queue *queue, struct hw_dispatch *
 	return is_dispatch ? take_dispatch(queue, &packet, batch) : take_other(queue, &packet);
 }
 
-enum hw_outcome hw_aql_fetch(struct gpu_queue *queue)
+void hw_aql_fetch(struct gpu_queue *queue)
 {
 	struct hw_dispatch *batch = NULL;
 	enum hw_outcome outcome = queue->launching_parts ? HW_WAITING : hw_check_inactive(queue);
@@ -159,11 +166,10 @@ enum hw_outcome hw_aql_fetch(struct gpu_queue *queue)
 			break;
 		outcome = take_packet(queue, &batch);
 		if (!batch)
-			return outcome;
+			return;
 	}
 	if (batch)
 		hw_aql_publish_read_index(queue);
 	for (; batch && queue->running; batch = TAILQ_NEXT(batch, link))
 		hw_launch_enter(batch);
-	return outcome;
 }

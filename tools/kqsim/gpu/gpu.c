@@ -62,7 +62,7 @@ struct gpu *gpu_create(const struct gpu_shape *shape, const struct gpu_quirks *q
 					   .lds_bytes = unit_cus * shape->lds_bytes,
 					   .register_dwords = simds * gpu->family->simd_dwords };
 	TAILQ_INIT(&gpu->processes);
-	TAILQ_INIT(&gpu->attention);
+	TAILQ_INIT(&gpu->listeners);
 	hw_scheduler_init(gpu);
 	for (uint32_t xcc = 0; xcc < shape->xccs; xcc++)
 		hw_xcc_init(gpu, xcc);
@@ -122,12 +122,14 @@ static bool fire_timers(struct gpu *gpu, uint64_t host_ns)
 
 uint64_t gpu_step(struct gpu *gpu, uint64_t host_ns)
 {
+	bool caught_up = fire_timers(gpu, host_ns);
 	/* What the host has just done happens at its time, unless that would mean a long wait. */
-	hw_attend(gpu, fire_timers(gpu, host_ns) ? hw_max(host_ns, gpu->now_ns) : gpu->now_ns);
-
+	bool listening =
+		hw_host_listen(gpu, caught_up ? hw_max(host_ns, gpu->now_ns) : gpu->now_ns);
 	const struct hw_timer *next = hw_timers_first(&gpu->timers);
 
-	return next ? next->at_ns + next->span_ns : GPU_NEVER;
+	return hw_min(next ? next->at_ns + next->span_ns : GPU_NEVER,
+		      listening ? host_ns + HW_POLL_NS : GPU_NEVER);
 }
 
 struct gpu_process *gpu_process_create(struct gpu *gpu, void *space)

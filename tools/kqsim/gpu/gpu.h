@@ -137,7 +137,7 @@ void gpu_destroy(struct gpu *gpu);
  * functions below, and before them if the GPU has not been stepped for a while.
  */
 uint64_t gpu_step(struct gpu *gpu, uint64_t host_ns);
-/* XCC 0's real-time counter at that host time. */
+/* XCC 0's real-time counter at that host time. Step to it first, or later work may seem earlier. */
 uint64_t gpu_clock(const struct gpu *gpu, uint64_t host_ns);
 
 /* An address space on this GPU. Like all below, it ends the program if memory runs out. */

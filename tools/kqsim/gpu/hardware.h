@@ -106,11 +106,26 @@ struct hw_group {
 	struct hw_timer timer;
 };
 
+/* An aligned 64-bit word that a queue waits on, and what it held. */
+struct hw_watch {
+	uint64_t va, value;
+};
+
+struct hw_host_link {
+	TAILQ_ENTRY(gpu_queue) link;
+	bool listed, poll_write_index;
+	uint64_t rung_index;	/* the write index, as the host last gave it */
+	uint64_t ringing_index; /* and as the queue will hear it when the bell fires */
+	struct hw_timer bell;
+	struct hw_watch watches[AQL_DEPENDENCIES];
+	uint32_t watch_count;
+};
+
 struct gpu_queue {
 	struct gpu *gpu;
 	struct gpu_process *process;
 	void *owner;
-	TAILQ_ENTRY(gpu_queue) process_link, runlist_link, attention_link;
+	TAILQ_ENTRY(gpu_queue) process_link, runlist_link;
 	struct gpu_mqd mqd;
 	struct gpu_slot slot, wanted_slot;
 	uint64_t resumed_ns; /* none of its waves runs before this */
@@ -126,9 +141,8 @@ struct gpu_queue {
 
 	/* The packet processor. */
 	struct hw_timer fetcher;
-	uint64_t attention_ns; /* not 0: on the attention list, to be woken after this long */
+	struct hw_host_link host;
 	uint64_t next_index, write_index;
-	bool poll_write_index;
 	bool inactive;	       /* it waits for its inactive signal to be cleared */
 	uint64_t copied_bytes; /* of the SDMA packet at next_index */
 
@@ -161,7 +175,7 @@ struct gpu {
 	uint64_t now_ns;
 	uint64_t frontier_ns; /* the latest time that any wave has seen */
 	uint64_t effort;      /* of this step, in about an instruction's host time */
-	struct hw_queues attention;
+	struct hw_queues listeners;
 
 	struct hw_queues runlist;
 	struct gpu_queue *hqds[GPU_MAX_PIPES][GPU_MAX_PIPE_HQDS];
@@ -178,7 +192,7 @@ struct gpu {
 /* What became of the packet at the head of a ring. */
 enum hw_outcome {
 	HW_TAKEN,
-	HW_BLOCKED, /* on memory: look again later */
+	HW_BLOCKED, /* on memory, which it watches */
 	HW_WAITING, /* on the queue's own dispatches, which will wake it */
 	HW_STOPPED, /* by an error or a fault */
 };
@@ -231,10 +245,16 @@ void hw_queue_halt(struct gpu_queue *queue);
 void hw_queue_kill(struct gpu_queue *queue);
 /* Has it fetch at that simulated delay from now. */
 void hw_queue_wake(struct gpu_queue *queue, uint64_t delay_ns);
-/* The GPU has written memory that a blocked queue may wait for. */
-void hw_wake_blocked(struct gpu *gpu);
-/* Arms the queues that want attention, counting their delays from `from_ns`. */
-void hw_attend(struct gpu *gpu, uint64_t from_ns);
+
+/* host.c */
+/* Passes on what the host has done, as of `at_ns`. Returns whether a queue still listens. */
+bool hw_host_listen(struct gpu *gpu, uint64_t at_ns);
+void hw_host_poll_write_index(struct gpu_queue *queue);
+void hw_host_forget(struct gpu_queue *queue);
+/* Has the queue fetch again once the 64-bit word that holds `va` is no longer `value`. */
+void hw_watch(struct gpu_queue *queue, uint64_t va, uint64_t value);
+/* The GPU has written memory that a queue may wait for. */
+void hw_wake_watchers(struct gpu *gpu);
 
 /* scheduler.c */
 void hw_scheduler_init(struct gpu *gpu);
@@ -244,10 +264,10 @@ void hw_scheduler_remove(struct gpu_queue *queue);
 void hw_scheduler_unload(struct gpu_queue *queue);
 
 /* aql.c, vendor.c, sdma.c */
-enum hw_outcome hw_aql_fetch(struct gpu_queue *queue);
+void hw_aql_fetch(struct gpu_queue *queue);
 void hw_aql_publish_read_index(struct gpu_queue *queue);
 enum hw_outcome hw_vendor_run(struct gpu_queue *queue, const struct aql_packet *packet);
-enum hw_outcome hw_sdma_fetch(struct gpu_queue *queue);
+void hw_sdma_fetch(struct gpu_queue *queue);
 
 /* signal.c */
 /* Returns false, and zeroes *tail, if the queue has no valid amd_queue_t. */

@@ -3,73 +3,24 @@
 
 #include "hardware.h"
 
-static void drop_attention(struct gpu_queue *queue)
-{
-	if (queue->attention_ns)
-		TAILQ_REMOVE(&queue->gpu->attention, queue, attention_link);
-	queue->attention_ns = 0;
-}
-
-/* What the host does has no simulated time until a step ends: see hw_attend(). */
-static void ask_attention(struct gpu_queue *queue, uint64_t delay_ns)
-{
-	if (!queue->running)
-		return;
-	drop_attention(queue);
-	queue->attention_ns = delay_ns;
-	TAILQ_INSERT_TAIL(&queue->gpu->attention, queue, attention_link);
-}
-
-void hw_attend(struct gpu *gpu, uint64_t from_ns)
-{
-	struct gpu_queue *queue;
-
-	TAILQ_FOREACH(queue, &gpu->attention, attention_link)
-		hw_timer_arm_by(&gpu->timers, &queue->fetcher, from_ns + queue->attention_ns);
-}
-
 void hw_queue_wake(struct gpu_queue *queue, uint64_t delay_ns)
 {
 	if (queue->running)
 		hw_timer_arm_by(&queue->gpu->timers, &queue->fetcher,
-				queue->gpu->now_ns + delay_ns);
-}
-
-void hw_wake_blocked(struct gpu *gpu)
-{
-	struct gpu_queue *queue;
-
-	TAILQ_FOREACH(queue, &gpu->attention, attention_link)
-		if (queue->attention_ns == HW_POLL_NS)
-			hw_queue_wake(queue, HW_PACKET_NS);
-}
-
-/* A queue that has just been loaded has missed its doorbell, and asks memory instead. */
-static bool poll_write_index(struct gpu_queue *queue)
-{
-	uint64_t index;
-
-	queue->poll_write_index = false;
-	if (!hw_load64(queue->process, queue->mqd.write_index_va, &index))
-		return false;
-	queue->write_index = hw_max(queue->write_index, index);
-	return true;
+				hw_max(queue->gpu->now_ns + delay_ns, queue->resumed_ns));
 }
 
 static void fetch(struct hw_timer *timer)
 {
 	struct gpu_queue *queue = hw_container(timer, struct gpu_queue, fetcher);
 
-	drop_attention(queue);
-	if (queue->poll_write_index && !poll_write_index(queue))
+	queue->host.watch_count = 0;
+	if (queue->next_index >= queue->write_index)
 		return;
-	if (queue->mqd.type == GPU_QUEUE_PM4 || queue->next_index >= queue->write_index)
-		return;
-	bool aql = queue->mqd.type == GPU_QUEUE_AQL;
-	enum hw_outcome outcome = aql ? hw_aql_fetch(queue) : hw_sdma_fetch(queue);
-
-	if (outcome == HW_BLOCKED || queue->inactive)
-		ask_attention(queue, HW_POLL_NS);
+	if (queue->mqd.type == GPU_QUEUE_AQL)
+		hw_aql_fetch(queue);
+	else if (queue->mqd.type == GPU_QUEUE_SDMA)
+		hw_sdma_fetch(queue);
 }
 
 struct gpu_queue *gpu_queue_create(struct gpu_process *process, void *owner)
@@ -116,7 +67,7 @@ void hw_queue_resume(struct gpu_queue *queue)
 
 	queue->running = true;
 	queue->resumed_ns = at_ns;
-	queue->poll_write_index = true;
+	hw_host_poll_write_index(queue); /* it has missed its doorbell */
 	hw_timer_arm(&gpu->timers, &queue->fetcher, at_ns);
 	TAILQ_FOREACH(dispatch, &queue->dispatches, link)
 		hw_launch_enter(dispatch);
@@ -136,7 +87,7 @@ void hw_queue_suspend(struct gpu_queue *queue, bool by_force)
 	struct hw_dispatch *dispatch;
 
 	queue->running = false;
-	drop_attention(queue);
+	queue->host.watch_count = 0;
 	hw_timer_cancel(&queue->gpu->timers, &queue->fetcher);
 	TAILQ_FOREACH(dispatch, &queue->dispatches, link)
 		hw_launch_leave(dispatch);
@@ -182,19 +133,11 @@ void gpu_queue_unmap(struct gpu_queue *queue)
 	if (!queue->mapped)
 		return;
 	queue->mapped = false;
+	hw_host_forget(queue);
 	if (queue->mqd.type == GPU_QUEUE_SDMA)
 		hw_queue_suspend(queue, false);
 	else
 		hw_scheduler_remove(queue);
-}
-
-void gpu_queue_doorbell(struct gpu_queue *queue, uint64_t value)
-{
-	if (!queue->running)
-		return;
-	/* AQL rings the last packet's index. Several producers may ring out of order. */
-	queue->write_index = hw_max(queue->write_index, value + (queue->mqd.type == GPU_QUEUE_AQL));
-	ask_attention(queue, HW_DOORBELL_NS);
 }
 
 struct gpu_queue_state gpu_queue_state(const struct gpu_queue *queue)

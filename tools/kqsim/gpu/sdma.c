@@ -91,7 +91,7 @@ static enum hw_outcome fence(struct packet *packet)
 	if (!word)
 		return HW_STOPPED;
 	__atomic_store_n(word, packet->words[3], __ATOMIC_SEQ_CST);
-	hw_wake_blocked(queue->gpu);
+	hw_wake_watchers(queue->gpu);
 	return HW_TAKEN;
 }
 
@@ -105,18 +105,20 @@ static enum hw_outcome trap(struct packet *packet)
 /* Without the memory bit it polls a register: the HDP flush, which is always done here. */
 static enum hw_outcome poll(struct packet *packet)
 {
+	uint64_t va = address_at(packet, 1), pair;
+
 	if (!(packet->words[0] >> 31))
 		return HW_TAKEN;
-	const uint32_t *word =
-		hw_object(packet->queue->process, address_at(packet, 1), sizeof(*word), GPU_READ);
-
-	if (!word)
+	if (!hw_load64(packet->queue->process, va, &pair))
 		return HW_STOPPED;
-	uint32_t a = __atomic_load_n(word, __ATOMIC_ACQUIRE) & packet->words[4];
+	uint32_t a = (uint32_t)(va & sizeof(uint32_t) ? pair >> 32 : pair) & packet->words[4];
 	uint32_t b = packet->words[3];
 	const bool passes[8] = { true, (a < b), a <= b, a == b, a != b, a >= b, (a > b), false };
 
-	return passes[packet->words[0] >> 28 & 7] ? HW_TAKEN : HW_BLOCKED;
+	if (passes[packet->words[0] >> 28 & 7])
+		return HW_TAKEN;
+	hw_watch(packet->queue, va, pair);
+	return HW_BLOCKED;
 }
 
 static enum hw_outcome atomic(struct packet *packet)
@@ -132,7 +134,7 @@ static enum hw_outcome atomic(struct packet *packet)
 	if (!word)
 		return HW_STOPPED;
 	__atomic_fetch_add(word, address_at(packet, 3), __ATOMIC_SEQ_CST);
-	hw_wake_blocked(queue->gpu);
+	hw_wake_watchers(queue->gpu);
 	return HW_TAKEN;
 }
 
@@ -189,35 +191,40 @@ static void advance(const struct packet *packet, uint64_t packet_bytes)
 	hw_queue_wake(queue, HW_LAUNCH_NS + packet->moved_bytes / BYTES_PER_NS);
 }
 
-enum hw_outcome hw_sdma_fetch(struct gpu_queue *queue)
+static enum hw_outcome run_packet(struct packet *packet, uint64_t *bytes)
 {
+	struct gpu_queue *queue = packet->queue;
 	uint64_t offset = queue->next_index % hw_max(queue->mqd.ring_bytes, 1);
 	uint64_t va = queue->mqd.ring_va + offset;
-	struct packet packet = { .queue = queue };
 
-	if (!hw_read(queue->process, va, packet.words, sizeof(uint32_t), GPU_READ))
+	if (!hw_read(queue->process, va, packet->words, sizeof(uint32_t), GPU_READ))
 		return HW_STOPPED;
-	const struct command *command = find_command(queue->gpu, packet.words[0]);
+	const struct command *command = find_command(queue->gpu, packet->words[0]);
 
 	if (!command)
 		return hw_queue_error(queue, GPU_ERROR_PACKET,
 				      "SDMA header %#x is no packet that is simulated for %s",
-				      packet.words[0], queue->gpu->target);
-	uint32_t skipped = command->opcode ? 0 : packet.words[0] >> 16 & NOP_COUNT_MASK;
-	uint64_t bytes = (command->dwords + skipped) * sizeof(uint32_t);
+				      packet->words[0], queue->gpu->target);
+	uint32_t skipped = command->opcode ? 0 : packet->words[0] >> 16 & NOP_COUNT_MASK;
 
-	if (offset + bytes > queue->mqd.ring_bytes)
+	*bytes = (command->dwords + skipped) * sizeof(uint32_t);
+	if (offset + *bytes > queue->mqd.ring_bytes)
 		return hw_queue_error(
 			queue, GPU_ERROR_PACKET,
 			"SDMA packet at byte %" PRIu64 " straddles the end of its ring", offset);
-	if (queue->next_index + bytes > queue->write_index)
+	if (queue->next_index + *bytes > queue->write_index)
 		return HW_WAITING;
-	if (!hw_read(queue->process, va, packet.words, command->dwords * sizeof(uint32_t),
+	if (!hw_read(queue->process, va, packet->words, command->dwords * sizeof(uint32_t),
 		     GPU_READ))
 		return HW_STOPPED;
-	enum hw_outcome outcome = command->run(&packet);
+	return command->run(packet);
+}
 
-	if (outcome == HW_TAKEN)
+void hw_sdma_fetch(struct gpu_queue *queue)
+{
+	struct packet packet = { .queue = queue };
+	uint64_t bytes = 0;
+
+	if (run_packet(&packet, &bytes) == HW_TAKEN)
 		advance(&packet, bytes);
-	return outcome;
 }

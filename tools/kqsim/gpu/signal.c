@@ -27,7 +27,7 @@ static void notify(struct gpu_queue *queue, const struct aql_signal *signal)
 
 	if (mailbox && hw_store64(queue->process, mailbox, event_id))
 		queue->gpu->callbacks.interrupt(queue->owner, event_id);
-	hw_wake_blocked(queue->gpu);
+	hw_wake_watchers(queue->gpu);
 }
 
 void hw_signal_complete(struct gpu_queue *queue, uint64_t va, bool profiled, uint64_t start_ns)
@@ -56,6 +56,7 @@ bool hw_signal_inactive(struct gpu_queue *queue, uint32_t bits)
 	queue->inactive = true;
 	__atomic_store_n(&signal->value, bits, __ATOMIC_SEQ_CST);
 	notify(queue, signal);
+	hw_watch(queue, tail.inactive_signal + offsetof(struct aql_signal, value), bits);
 	return true;
 }
 
@@ -66,12 +67,14 @@ enum hw_outcome hw_check_inactive(struct gpu_queue *queue)
 	if (!queue->inactive)
 		return HW_TAKEN;
 	hw_read_descriptor(queue, &tail);
-	const struct aql_signal *signal = find_signal(queue, tail.inactive_signal);
+	uint64_t va = tail.inactive_signal + offsetof(struct aql_signal, value), value;
 
-	if (!signal || __atomic_load_n(&signal->value, __ATOMIC_ACQUIRE))
-		return HW_BLOCKED;
-	queue->inactive = false;
-	return HW_TAKEN;
+	if (!hw_load64(queue->process, va, &value))
+		return HW_STOPPED;
+	queue->inactive = value != 0;
+	if (queue->inactive)
+		hw_watch(queue, va, value);
+	return queue->inactive ? HW_BLOCKED : HW_TAKEN;
 }
 
 static const uint32_t inactive_bits[] = {
