@@ -1,0 +1,20 @@
+# The clients that tests/bench/run measures. A sanitizer would be counted too, and upsets valgrind.
+if not cc.has_header('valgrind/callgrind.h') or get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+bench_parts = [executable('idle', 'idle.c', include_directories: 'clients',
+                          dependencies: [job_dep, kq_shared_dep])]
+foreach name, deps : peer_deps + {'libkq': [job_dep, kq_shared_dep]}
+  bench_parts += executable(name + '-bench', 'clients/main.c', 'clients/@0@.c'.format(name),
+                            c_args: '-Wno-missing-field-initializers', dependencies: deps)
+endforeach
+foreach target : ['gfx90a', 'gfx942']
+  bench_parts += custom_target(
+    input: 'kernels/nap.c',
+    output: 'nap-@0@.co'.format(target),
+    command: compile_kernel + [target, '@INPUT@', '@OUTPUT@', '-mcode-object-version=5'])
+endforeach
+
+test('bench', python, args: [tap, files('test_bench.py')], suite: 'peers',
+     kwargs: tap_test + {'depends': programs + bench_parts})

@@ -38,12 +38,12 @@ struct job_args job_args(const struct job_step *step, uint64_t data_address);
 void job_print(const struct job_data *data);
 
 /* Ends the program unless the call returns 0. */
-#define MUST(call) job_must((long)(call), #call)
+#define MUST(call) job_must((int)(call), #call)
 
-static inline void job_must(long status, const char *call)
+static inline void job_must(int status, const char *call)
 {
 	if (status)
-		errx(1, "%s gave %ld (%#lx)", call, status, status);
+		errx(1, "%s gave %d (%#x)", call, status, status);
 }
 
 #endif

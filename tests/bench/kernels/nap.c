@@ -1,0 +1,6 @@
+/* With 0 naps it does nothing, but like most kernels it has explicit and hidden arguments. */
+__attribute__((amdgpu_kernel, visibility("protected"))) void nap(unsigned long naps)
+{
+	for (unsigned long i = 0; i < naps * __builtin_amdgcn_workgroup_size_x(); i++)
+		__builtin_amdgcn_s_sleep(127);
+}
