@@ -169,9 +169,10 @@ class Log(DumpTest):
 
     def test_a_cut_message_is_not_guessed(self):
         result = self.read(dmesg="amdgpu: Runlist is getting oversubscribed due to too many pr>\n"
-                                 "amdgpu: hqd slot - pipe 1, qu\n")
+                                 "amdgpu: hqd slot - pipe 1, qu\n"
+                                 + samples.DMESG.replace("\n", " ") * 20)
         self.assertEqual((result["log"]["events"], result["log"]["hqd_slots"]), ([], []))
-        self.assertIn("truncated (2 in all)", result["warnings"][0])
+        self.assertIn("truncated (3 in all)", result["warnings"][0])
 
 
 class Pasted(DumpTest):

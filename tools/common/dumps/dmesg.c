@@ -159,6 +159,11 @@ static int parse_line(struct parser *parser)
 
 	if (is_command(line))
 		return 0;
+	/* A log that has lost its line ends: any number of messages may be hidden in it. */
+	if (strlen(line) == LINE_BYTES - 1 && strstr(line, "amdgpu")) {
+		count_cut_line(parser);
+		return 0;
+	}
 	if (strstr(line, "hqd slot -")) {
 		parse_slot(parser, line);
 		return 0;

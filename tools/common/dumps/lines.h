@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { LINE_BYTES = 2048, LINES_BUFFER_BYTES = 16384, ROW_WORDS = 8 };
+enum { LINE_BYTES = 8192, LINES_BUFFER_BYTES = 16384, ROW_WORDS = 8 };
 
 struct lines {
 	/* Lower-case printable ASCII with single spaces. The rest of a longer line is dropped. */
