@@ -1,12 +1,15 @@
 """Each parser that is fuzzed: its sources, and the inputs that the fuzzer starts from."""
 
+import json
 import os
+import re
 import struct
 import subprocess
 import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Dict, Iterable, List, Sequence
+from typing import Any, Callable, Dict, Iterable, List, Sequence
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KQ_BUILD", SOURCE / "build")).resolve()
@@ -23,9 +26,25 @@ class Harness:
     quick_runs: int
     tool: Sequence[str] = ()  # the directory of the other objects that it needs
 
+    def sources(self) -> List[Path]:
+        return [path for pattern in self.parser
+                for path in sorted(SOURCE.glob(pattern)) or sys.exit(f"no file is {pattern}")]
+
+    def dictionary(self) -> str:
+        """The parser's short string literals: keys, names and the starts of lines."""
+        words = {word for path in self.sources()
+                 for word in re.findall(r'"[\w .:,-]{2,40}"', path.read_text(), re.ASCII)}
+        return "".join(f"{word}\n" for word in sorted(words))
+
 
 def parts(*files: str) -> bytes:
     return "\f".join(files).encode()
+
+
+def checkpoint_seeds(_: Path) -> Iterable[bytes]:
+    content = (b"KQCHKPT\n" + struct.pack("=4I", 1, 0x01020304, 2, 0)
+               + struct.pack("=Q64sQ64s", 100, b"weights", 7, b"") + bytes(range(107)))
+    yield content + struct.pack("=I", zlib.crc32(content))
 
 
 def bundle(entries: Dict[str, bytes]) -> bytes:
@@ -70,6 +89,39 @@ def mask_seeds(_: Path) -> Iterable[bytes]:
     return [text.encode() for text in ["0xff", "0X" + "F" * 76, "0-7,16", "se:0,2", "255", "0-95"]]
 
 
+def shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: shortened(item) for key, item in value.items()}
+    return [shortened(item) for item in value[:2]] if isinstance(value, list) else value
+
+
+def with_one_value_wrong(value: Any) -> Iterable[Any]:
+    """Mutated bytes rarely keep JSON valid, so each value starts out with every type."""
+    yield from [None, -1, 1e300, "<evil", [0], {}]
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from ({**value, key: wrong} for wrong in with_one_value_wrong(item))
+    elif isinstance(value, list) and value:
+        yield from ([*value[:-1], wrong] for wrong in with_one_value_wrong(value[-1]))
+
+
+def json_seeds(*names: str) -> Iterable[bytes]:
+    for name in names:
+        value = shortened(json.loads((SOURCE / "tests/cli/kqlab/samples" / name).read_text()))
+        yield f"\ufeff$ cat {name}\r\n{json.dumps(value)}\n$ ".encode()
+        yield parts(json.dumps(value), json.dumps(value))
+        for wrong in with_one_value_wrong(value):
+            yield json.dumps(wrong, separators=(",", ":")).encode()
+
+
+def result_seeds(_: Path) -> Iterable[bytes]:
+    return json_seeds("overlap-1.json", "run-1.json", "selftest-1.json", "merged-1.json")
+
+
+def scenario_seeds(_: Path) -> Iterable[bytes]:
+    return json_seeds("scenario-1.json")
+
+
 def topology_seeds(_: Path) -> Iterable[bytes]:
     for version, simds, per_cu, arrays, per_engine, per_array, xccs in [
             (90402, 1216, 4, 32, 1, 10, 8), (90010, 416, 4, 8, 1, 14, 1),
@@ -84,6 +136,8 @@ def topology_seeds(_: Path) -> Iterable[bytes]:
 
 
 HARNESSES = {
+    "checkpoints": Harness(["libkq/addons/checkpoint_file.c"],
+                           checkpoint_seeds, max_bytes=1024, quick_runs=10000),
     "code_objects": Harness(["libkq/code_*.c", "libkq/metadata.c"],
                             code_object_seeds, max_bytes=16384, quick_runs=20000),
     "dumps": Harness(["tools/common/dumps/*.c", "tools/common/table.c", "tools/kqhqd/json.c",
@@ -91,6 +145,12 @@ HARNESSES = {
                      dump_seeds, max_bytes=24000, quick_runs=2000),
     "masks": Harness(["tools/common/mask.c", "tools/common/number.c", "libkq/mask.c"],
                      mask_seeds, max_bytes=2048, quick_runs=10000),
+    "results": Harness(["tools/kqlab/input.c", "tools/kqlab/results/*.c", "tools/common/text.c",
+                        "tools/kqlab/report/[cfhmp]*.c"],
+                       result_seeds, max_bytes=16384, quick_runs=4000, tool=["tools/kqlab/"]),
+    "scenarios": Harness(["tools/kqlab/input.c", "tools/kqlab/trial/fields.c",
+                          "tools/kqlab/trial/scenario*.c", "tools/common/user_kernel.c"],
+                         scenario_seeds, max_bytes=4096, quick_runs=10000, tool=["tools/kqlab/"]),
     "topology": Harness(["libkq/topology.c", "libkq/properties.c", "libkq/family.c",
                          "libkq/mask.c"], topology_seeds, max_bytes=2048, quick_runs=5000),
 }
