@@ -5,10 +5,7 @@ if not scdoc.found()
 endif
 
 foreach name : ['kqdispatch', 'kqhqd', 'kqinfo', 'kqlab'] + (have_kqsim ? ['kqsim'] : [])
-  if not import('fs').exists(name + '.1.scd')
-    continue
-  endif
-  custom_target(name + '.1',
+  programs += custom_target(name + '.1',
     input: name + '.1.scd',
     output: name + '.1',
     command: scdoc,
