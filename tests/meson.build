@@ -11,6 +11,7 @@ subdir('peers')
 subdir('vm')
 subdir('bench')
 subdir('fuzz')
+subdir('install')
 subdir('robustness')
 
 test('lint', files('../scripts/lint'), env: {'BUILD_DIR': meson.project_build_root()},

@@ -1,0 +1,51 @@
+"""Other ways to build libkq, each from a copy of the source that is gone before anything runs."""
+
+import os
+import shutil
+
+import installtest
+import kqtest
+from installtest import CONSUMER, TOOLS
+
+
+class FromSource(installtest.TestCase):
+    def copy_source(self):
+        copy = self.scratch() / "libkq"
+        names = self.build("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+                           cwd=kqtest.SOURCE)
+        for name in filter(lambda name: (kqtest.SOURCE / name).is_file(), names.split("\0")):
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(kqtest.SOURCE / name, copy / name)
+        return copy
+
+    def test_a_meson_subproject_from_a_git_url(self):
+        repository = self.copy_source()
+        for command in "init -q", "add -A", "commit -q -m Copy":
+            self.build("git", "-c", "user.name=test", "-c", "user.email=test@example.org",
+                       *command.split(), cwd=repository)
+        project = shutil.copytree(CONSUMER, self.scratch() / "consumer")
+        (project / "subprojects").mkdir()
+        (project / "subprojects/libkq.wrap").write_text(
+            f"[wrap-git]\nurl = {repository.as_uri()}\nrevision = head\n\n"
+            "[provide]\ndependency_names = libkq\n")
+        log = self.build("meson", "setup", "build", "--force-fallback-for=libkq",
+                         "-Dlibkq:gpu_targets=gfx90a", cwd=project)
+        self.assertNotRegex(log, "(?i)dependency (json-c|cunit) found: YES")
+        self.build("ninja", "-C", project / "build")
+        program = shutil.copy(project / "build/consumer", self.scratch())
+        shutil.rmtree(project)
+        self.check_consumer(program)
+
+    def test_a_build_without_llvms_libraries(self):
+        source, prefix = self.copy_source(), self.scratch() / "my prefix"
+        self.build("meson", "setup", "build", "-Dkqsim=disabled", "--buildtype=plain",
+                   "-Dgpu_targets=gfx942", f"--prefix={prefix}", "--libdir=lib64", cwd=source)
+        self.build("meson", "install", "-C", source / "build")
+        shutil.rmtree(source)
+        self.assertEqual(sorted(os.listdir(prefix / "bin")), [t for t in TOOLS if t != "kqsim"])
+        for path in [*(prefix / "bin").iterdir(), prefix / "lib64/libkq.so"]:
+            self.assertNotIn("LLVM", " ".join(installtest.libraries(path)))
+        self.check_main_job(kqtest.on_sim(prefix / "bin/kqdispatch"))
+        done = self.run_command([prefix / "bin/kqdispatch", "--sim"], status=1,
+                                env={"PATH": "/nowhere"})
+        self.assertIn("LLVM", done.stderr)
