@@ -153,6 +153,13 @@ class Compare(labtest.TestCase):
         done = self.run_command([KQLAB, "compare", SAMPLES / "overlap-1.json", self.save(new)])
         self.assertRegex(done.stdout, r"machine.linux .* 7.0.1")
 
+    def test_the_order_of_keys_does_not_matter(self) -> None:
+        new = sample("overlap-1.json")
+        new["points"][1] = dict(reversed(new["points"][1].items()))
+        self.assertEqual(self.compare(new, 0), [])
+        done = self.run_command([KQLAB, "report", self.save(new), "--csv", "-"])
+        self.assertEqual(done.stdout, (SAMPLES / "overlap-1.csv").read_text())
+
     def test_selftests(self) -> None:
         new = sample("selftest-1.json")
         new["checks"][2]["status"] = "fail"

@@ -86,12 +86,13 @@ static void compare_point(struct comparison *comparison, const char *name, json_
 }
 
 /* The points by name, so that their order does not matter. NULL if two have the same inputs. */
-static json_object *index_points(json_object *result)
+static json_object *index_points(json_object *result, json_object *model)
 {
 	json_object *points = get_json(result, "points"), *index = must(json_object_new_object());
 
 	for (size_t i = 0; index && i < length_of(points); i++) {
-		char *name = point_name(item_at(points, i), NULL);
+		char *name = point_name_like(item_at(points, i), model ? model : item_at(points, 0),
+					     NULL);
 
 		if (has_key(index, name)) {
 			message("two points of one result are both '%.200s'; remove one", name);
@@ -130,7 +131,8 @@ static void compare_indexed(struct comparison *comparison, json_object *old, jso
 
 static bool compare_points(struct comparison *comparison, json_object *old, json_object *new)
 {
-	json_object *before = index_points(old), *after = index_points(new);
+	json_object *model = item_at(get_json(old, "points"), 0);
+	json_object *before = index_points(old, model), *after = index_points(new, model);
 	bool comparable = before && after;
 
 	if (comparable)

@@ -43,25 +43,30 @@ static void write_cell(struct row *row, const char *key, json_object *value)
 		write_text(row->out, json_object_get_string(value));
 }
 
-static void write_members(struct row *row, json_object *object)
+/* In the order of the first row's keys: a tool that rewrote the JSON may have changed the rest. */
+static void write_members(struct row *row, json_object *object, json_object *first)
 {
-	if (!json_object_is_type(object, json_type_object))
+	if (!json_object_is_type(first, json_type_object))
 		return;
-	json_object_object_foreach(object, key, value) {
+	json_object_object_foreach(first, key, value) {
+		(void)value;
 		if (strcmp(key, "samples") != 0)
-			write_cell(row, key, value);
+			write_cell(row, key, get_json(object, key));
 	}
 }
 
-static void write_row(struct row row, json_object *point, json_object *sample)
+/* `sample` is NULL for a row that is a whole point. */
+static void write_row(struct row row, json_object *first, json_object *point, json_object *sample)
 {
 	if (sample) {
-		struct point_keys keys = point_keys(point);
+		struct point_keys keys = point_keys(first);
 
 		for (size_t i = 0; i < keys.input_count; i++)
 			write_cell(&row, keys.inputs[i], get_json(point, keys.inputs[i]));
+		write_members(&row, sample, item_at(get_json(first, "samples"), 0));
+	} else {
+		write_members(&row, point, first);
 	}
-	write_members(&row, sample ? sample : point);
 	fputc('\n', row.out);
 }
 
@@ -79,8 +84,10 @@ static int save(json_object *points, const char *path, bool by_sample)
 			json_object *sample = by_sample ? item_at(samples, s) : NULL;
 
 			if (!rows++)
-				write_row((struct row){ file.stream, true, 0 }, point, sample);
-			write_row((struct row){ file.stream, false, 0 }, point, sample);
+				write_row((struct row){ file.stream, true, 0 }, item_at(points, 0),
+					  point, sample);
+			write_row((struct row){ file.stream, false, 0 }, item_at(points, 0), point,
+				  sample);
 		}
 	}
 	return outfile_commit(&file);

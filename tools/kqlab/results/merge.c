@@ -234,7 +234,7 @@ int merge_files(const char *const *paths, size_t count, const char *output)
 		return status;
 	}
 	status = outfile_commit(&file);
-	if (!status)
+	if (!status && strcmp(output, "-") != 0)
 		message("%s from %s; open %s in Perfetto", text_count(events, "event").text,
 			text_count(count, "trace").text, output);
 	return status;

@@ -67,9 +67,9 @@ const char *point_input(json_object *point, const char *key)
 	return value ? json_object_get_string(value) : "-";
 }
 
-char *point_name(json_object *point, const char *except)
+char *point_name_like(json_object *point, json_object *model, const char *except)
 {
-	struct point_keys keys = point_keys(point);
+	struct point_keys keys = point_keys(model);
 	char *name = xasprintf("%s", "");
 
 	for (size_t i = 0; i < keys.input_count; i++) {
@@ -82,10 +82,18 @@ char *point_name(json_object *point, const char *except)
 		if (!value || (except && !strcmp(key, except)))
 			continue;
 		name = xasprintf("%s%s%s%s%s", shorter, *shorter ? ", " : "", bare ? "" : key,
-				 bare ? "" : " ", point_input(point, key));
+				 bare ? "" : " ",
+				 isnan(as_number(value))
+					 ? point_input(point, key)
+					 : text_format("%.15g", as_number(value)).text);
 		free(shorter);
 	}
 	return name;
+}
+
+char *point_name(json_object *point, const char *except)
+{
+	return point_name_like(point, point, except);
 }
 
 /* Whole numbers from 100 up, in groups of three; three digits below that. */

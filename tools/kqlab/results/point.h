@@ -27,6 +27,8 @@ struct estimate point_estimate(json_object *point, const char *metric);
 const char *point_input(json_object *point, const char *key);
 /* Such as "queues 4, busy": its inputs, less `except`, which may be NULL. Free it. */
 char *point_name(json_object *point, const char *except);
+/* The same, with the inputs that `model` has and in its order. */
+char *point_name_like(json_object *point, json_object *model, const char *except);
 
 bool key_ends_with(const char *key, const char *ending);
 /* A value in the unit that its key ends with: "12.5 us", "4,980/s". "-" for NAN. */
