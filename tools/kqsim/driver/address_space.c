@@ -102,7 +102,7 @@ void *space_translate(void *binding, uint64_t va, enum gpu_access access, uint64
 	const struct mapping *mapping = space_find(binding, va);
 	struct buffer *buffer = mapping ? mapping->buffer : NULL;
 
-	if (!buffer || (access & GPU_WRITE && !(buffer->flags & FLAG(WRITABLE))) ||
+	if (!buffer || (access & GPU_WRITE && !(buffer->flags & FLAG_WRITABLE)) ||
 	    (access & GPU_EXECUTE && !(buffer->flags & FLAG(EXECUTABLE))))
 		return NULL;
 	uint64_t offset = va - mapping->addresses.start;

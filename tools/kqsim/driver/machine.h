@@ -21,7 +21,8 @@
 #define GPU_ADDRESS_END (UINT64_C(1) << 48)
 #define HANDLE_GPU_SHIFT 32 /* a buffer's handle is its gpu_id, then its number */
 #define FLAG(name) ((uint32_t)KFD_IOC_ALLOC_MEM_FLAGS_##name)
-#define KFD_MAJOR 235 /* Linux picks a free one */
+#define FLAG_WRITABLE (UINT32_C(1) << 31) /* the header shifts a signed 1 */
+#define KFD_MAJOR 235			  /* Linux picks a free one */
 #define DRM_MAJOR 226
 
 /* An offset in /dev/kfd: what to map, of which GPU. */
