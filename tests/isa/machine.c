@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Allocations cross a multiple of 4 GiB soon after this, which tests the carries in addresses. */
 #define FIRST_ADDRESS UINT64_C(0x7f12fffe0000)
@@ -129,7 +130,11 @@ struct machine *machine_create(const char *target, const char *code_object)
 	if (!machine->space)
 		errx(1, "the interpreter does not know %s", target);
 	machine->generation = target[3] == '9' ? 9 : 10 + target[4] - '0';
-	machine->memory = checked(malloc(MEMORY_BYTES));
+	/* Not malloc: a checking allocator would touch all of it. */
+	machine->memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (machine->memory == MAP_FAILED)
+		err(1, "no memory");
 	machine->file = read_file(code_object, &bytes);
 	load(machine);
 	return machine;
@@ -138,7 +143,7 @@ struct machine *machine_create(const char *target, const char *code_object)
 void machine_destroy(struct machine *machine)
 {
 	isa_space_destroy(machine->space);
-	free(machine->memory);
+	munmap(machine->memory, MEMORY_BYTES);
 	free(machine->file);
 	free(machine);
 }

@@ -297,7 +297,8 @@ ON_EACH_TARGET(random_code_is_survived, "index_lds", 40)
 			CHECK(strlen(probe->result.message) > 0);
 		completed += probe->result.stop == ISA_PAUSED;
 	}
-	CHECK(completed > TRIES / 20);
+	/* About one pair in 25 is valid. With none, this would have tested only the decoder. */
+	CHECK(completed > TRIES / 100);
 }
 
 static void unknown_targets_are_refused(void)

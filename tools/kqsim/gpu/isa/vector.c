@@ -235,7 +235,7 @@ void isa_run_indexed(struct wave *wave, const struct instruction *inst, unsigned
 	struct instruction moved = *inst;
 
 	for (unsigned i = 0; i < MAX_SOURCES; i++)
-		if (which & INDEX_SRC0 << i)
+		if (which >> i & INDEX_SRC0)
 			add_index(wave, &moved.src[i], offset);
 	if (!(which & INDEX_DST) || add_index(wave, &moved.dst, offset))
 		run_one(wave, &moved);
