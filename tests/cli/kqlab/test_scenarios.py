@@ -73,6 +73,11 @@ class Running(labtest.TestCase):
         done = self.run_command(lab("run", path, "--timeout", 1, gpu="mi50"), status=1)
         self.assertIn("--timeout", done.stderr)
 
+    def test_kernels_that_outrun_the_host_give_no_number(self) -> None:
+        path = self.save(scenario({"kernel": "empty", "ring_packets": 64}, window_ns=1000 * MS))
+        done = self.run_command(lab("run", path, gpu="mi50"), status=1)
+        self.assertIn("cannot keep a ring stocked", done.stderr)
+
     def test_names_stay_text(self) -> None:
         folder = self.scratch()
         path = self.save(scenario({"name": HOSTILE}, name=HOSTILE))

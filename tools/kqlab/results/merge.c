@@ -34,7 +34,7 @@ struct cursor {
 
 static const char *compact(json_object *value)
 {
-	return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+	return result_text(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 static int malformed(const struct cursor *cursor, const char *expected)

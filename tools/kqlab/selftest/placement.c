@@ -221,7 +221,7 @@ static void check_debugfs(struct exam *exam)
 
 	/* Reading hqds touches every GPU in the machine, awake or not. */
 	if (!exam->options->debugfs) {
-		exam_grade(exam, false, GRADE_SKIP, "it needs root, and --debugfs");
+		exam_grade(exam, false, GRADE_SKIP, "not asked for; add --debugfs, as root");
 		return;
 	}
 	run_start(&run, &plan);

@@ -60,6 +60,8 @@ void exam_try(struct exam *exam, struct scenario *scenario,
 	trial_run(&trial, scenario, exam->device, exam->options->timeout_ns);
 	if (trial.refused)
 		exam_grade(exam, false, GRADE_DIFFERS, "%s", trial.run.error);
+	else if (trial.agreement->host_too_slow)
+		exam_grade(exam, false, GRADE_SKIP, "cannot tell: the host is too busy");
 	else if (exam_accepts(exam, &trial.run))
 		judge(exam, &trial);
 	trial_free(&trial);

@@ -138,10 +138,12 @@ static int restart_window(struct feeder *feeder)
 	uint64_t ticks;
 	int status;
 
-	if (++feeder->restarts > RESTART_LIMIT)
+	if (++feeder->restarts > RESTART_LIMIT) {
+		feeder->agreement->host_too_slow = true;
 		return worker_fail(feeder->worker, STATUS_FAILED,
 				   "the host cannot keep a ring stocked; use a longer kernel, a "
 				   "larger ring_packets or a quieter machine");
+	}
 	status = read_ticks(feeder->worker, &ticks);
 	feeder->lane->stocked_from = ticks;
 	return status;

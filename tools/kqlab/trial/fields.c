@@ -1,5 +1,7 @@
 #include "fields.h"
 
+#include "result.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -26,8 +28,7 @@ void field_error(const struct fields *fields, const char *key, const char *forma
 static void wrong_value(const struct fields *fields, const char *key, const char *wanted)
 {
 	field_error(fields, key, "%.60s is not %s",
-		    json_object_to_json_string_ext(get_json(fields->object, key),
-						   JSON_C_TO_STRING_NOSLASHESCAPE),
+		    result_text(get_json(fields->object, key), JSON_C_TO_STRING_NOSLASHESCAPE),
 		    wanted);
 }
 

@@ -37,6 +37,7 @@ struct agreement {
 	_Atomic uint64_t horizon_ticks; /* the latest end of any dispatch */
 	_Atomic uint64_t hold_ticks;	/* the window lasts until then at least */
 	_Atomic uint32_t unfinished;	/* counted loads and events */
+	atomic_bool host_too_slow;	/* why the trial failed: no fault of the GPU's */
 	atomic_bool closed;
 	struct window window; /* written by the worker that closed it */
 };
