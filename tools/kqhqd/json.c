@@ -116,7 +116,7 @@ static void put_dumped_gpu(json_object *object, const struct dump_gpu *gpu)
 	put_uint(object, "active_slots", gpu->slot_count);
 	put_uint(object, "kernel_slots", gpu->kernel_slots);
 	put_uint(object, "unreadable_slots", gpu->unreadable_slots);
-	put_known(object, "sdma_slots", known_if(gpu->in_hqds, gpu->sdma_slots));
+	put_known(object, "sdma_slots", known_if(gpu->listed_in[DUMP_HQDS], gpu->sdma_slots));
 	if (!gpu->has_runlist) {
 		put_null(object, "runlist");
 		return;
@@ -141,8 +141,8 @@ static void put_devices(json_object *devices, const struct view *view)
 		const struct dump_gpu *gpu = &view->dumps.gpus[i];
 		json_object *object = put_object(devices, NULL);
 
-		put_known(object, "node", known_if(gpu->in_hqds, gpu->node));
-		put_known(object, "gpu_id", known_if(gpu->in_hqds, gpu->gpu_id));
+		put_known(object, "node", known_if(gpu->listed_in[DUMP_HQDS], gpu->node));
+		put_known(object, "gpu_id", known_if(gpu->listed_in[DUMP_HQDS], gpu->gpu_id));
 		put_known(object, "xccs", known_if(gpu->hqds, gpu->xccs));
 		put_known(object, "hqds", known_if(gpu->hqds, gpu->hqds));
 		put_dumped_gpu(object, gpu);

@@ -121,7 +121,7 @@ static void show(const struct view *view, const struct options *options)
 	json_object *result = view_to_json(view);
 
 	if (options->watch)
-		puts(json_object_to_json_string_ext(result, JSON_C_TO_STRING_PLAIN));
+		puts(result_text(result, JSON_C_TO_STRING_PLAIN));
 	else
 		result_print(result, stdout);
 	json_object_put(result);

@@ -78,7 +78,7 @@ struct dump_runlist {
 struct dump_gpu {
 	uint32_t gpu_id; /* 0 from umr */
 	uint32_t node;
-	bool in_hqds, in_rls;
+	bool listed_in[DUMP_KINDS];
 	bool stopped;
 	unsigned xccs;
 	uint8_t hqd_masks[DUMP_PIPES]; /* per pipe, the HQDs that the dump covers */

@@ -91,7 +91,7 @@ static int find_slots(struct dumps *dumps, struct dump_queue *queue)
 {
 	struct dump_gpu *gpu = dumps_find_gpu(dumps, queue->gpu_id);
 
-	if (!gpu || !gpu->in_hqds)
+	if (!gpu || !gpu->listed_in[DUMP_HQDS])
 		return mismatch(dumps, "mqds has a queue on GPU %x, which is not in hqds",
 				queue->gpu_id);
 	if (gpu->xccs && queue->mqd_count != gpu->xccs)
@@ -139,7 +139,7 @@ static int join_runlist(struct dumps *dumps, struct dump_gpu *gpu, bool drop_str
 	struct dump_runlist *runlist = &gpu->runlist;
 	size_t found = 0;
 
-	if (dumps->has[DUMP_HQDS] && gpu->in_hqds != gpu->in_rls)
+	if (dumps->has[DUMP_HQDS] && gpu->listed_in[DUMP_HQDS] != gpu->listed_in[DUMP_RLS])
 		return mismatch(dumps, "GPU %x is in only one of hqds and rls", gpu->gpu_id);
 	if (!runlist->compute_queues)
 		return 0;

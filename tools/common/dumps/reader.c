@@ -106,7 +106,8 @@ int reader_end(struct reader *reader)
 	return error ? fail_to_read(reader->dumps, reader->name, error) : 0;
 }
 
-int reader_gpu(struct reader *reader, uint64_t node, uint64_t gpu_id, struct dump_gpu **gpu)
+static int find_or_add_gpu(struct reader *reader, uint64_t node, uint64_t gpu_id,
+			   struct dump_gpu **gpu)
 {
 	struct dumps *dumps = reader->dumps;
 
@@ -124,6 +125,19 @@ int reader_gpu(struct reader *reader, uint64_t node, uint64_t gpu_id, struct dum
 	dumps->gpus = gpus;
 	*gpu = &gpus[dumps->gpu_count++];
 	**gpu = (struct dump_gpu){ .gpu_id = (uint32_t)gpu_id, .node = (uint32_t)node };
+	return 0;
+}
+
+int reader_gpu(struct reader *reader, uint64_t node, uint64_t gpu_id, struct dump_gpu **gpu)
+{
+	int error = find_or_add_gpu(reader, node, gpu_id, gpu);
+
+	if (error)
+		return error;
+	if ((*gpu)->listed_in[reader->kind])
+		return reader_damaged(reader, "GPU %x appears twice, as if from two dumps",
+				      (*gpu)->gpu_id);
+	(*gpu)->listed_in[reader->kind] = true;
 	return 0;
 }
 

@@ -104,10 +104,6 @@ static int begin_node(struct parser *parser, uint64_t number, uint64_t gpu_id)
 
 	if (error || (error = reader_gpu(parser->reader, number, gpu_id, &gpu)))
 		return error;
-	if (gpu->in_rls)
-		return reader_damaged(parser->reader, "GPU %x appears twice, as if from two dumps",
-				      gpu->gpu_id);
-	gpu->in_rls = true;
 	*parser = (struct parser){ .reader = parser->reader, .gpu = gpu };
 	return 0;
 }
