@@ -59,7 +59,7 @@ static enum verdict judge_rare_needs(const struct kq_kernel *kernel,
 }
 
 HOT_INLINE enum verdict judge(const struct kq_kernel *kernel, const struct kq_dispatch_opts *opts,
-			      struct sizes *sizes, bool is_plain)
+			      struct sizes *sizes)
 {
 	const struct kqi_kernel_code *code = kernel->code;
 	const uint32_t *group = sizes->group;
@@ -78,7 +78,7 @@ HOT_INLINE enum verdict judge(const struct kq_kernel *kernel, const struct kq_di
 	if (unlikely((group[0] | group[1] | group[2]) > UINT16_MAX ||
 		     (uint64_t)group[0] * group[1] * group[2] > code->group_limit))
 		return GROUP_TOO_LARGE;
-	if (!is_plain)
+	if (unlikely(!kernel->is_plain))
 		verdict = judge_rare_needs(kernel, opts, sizes);
 	return unlikely(sizes->lds_bytes > kernel->object.device->info.lds_bytes) ? TOO_MUCH_LDS
 										  : verdict;
@@ -182,7 +182,7 @@ int kqi_dispatch_plan(struct kq_kernel *kernel, const struct kq_dispatch_opts *t
 	err = err ?: kqi_check_reserved(opts->reserved, action);
 	if (err)
 		return err;
-	verdict = judge(kernel, opts, &sizes, kernel->is_plain);
+	verdict = judge(kernel, opts, &sizes);
 	if (verdict != FITS) {
 		err = refuse(kernel, opts, verdict, &sizes);
 		kqi_prefix_error("%s: kernel %s", action, kernel->code->name);
@@ -247,9 +247,8 @@ static COLD int dispatch_with_every_check(struct kq_queue *queue, struct kq_kern
 	return 0;
 }
 
-HOT_INLINE int dispatch_if_ready(struct kq_queue *queue, struct kq_kernel *kernel,
-				 const struct kq_dispatch_opts *opts, uint64_t *ticket,
-				 bool is_plain)
+int kq_queue_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
+		      const struct kq_dispatch_opts *opts, uint64_t *ticket)
 {
 	struct ring_place next;
 	struct sizes sizes;
@@ -257,10 +256,10 @@ HOT_INLINE int dispatch_if_ready(struct kq_queue *queue, struct kq_kernel *kerne
 	uint32_t header;
 	char *block;
 
-	if (unlikely(!queue || !opts || !ring_is_ready(queue, 1) ||
+	if (unlikely(!queue || !kernel || !opts || !ring_is_ready(queue, 1) ||
 		     kernel->object.device != queue->object.device || opts->size != sizeof(*opts) ||
 		     (opts->flags & ~KQ_DISPATCH_UNORDERED) | opts->reserved ||
-		     judge(kernel, opts, &sizes, is_plain) != FITS ||
+		     judge(kernel, opts, &sizes) != FITS ||
 		     sizes.scratch_bytes * kernel->code->wave_lanes > queue->scratch_wave_bytes ||
 		     ring_args_cost(queue, kernel->block_bytes) > queue->arena.free_bytes))
 		return dispatch_with_every_check(queue, kernel, opts, ticket);
@@ -273,23 +272,4 @@ HOT_INLINE int dispatch_if_ready(struct kq_queue *queue, struct kq_kernel *kerne
 	if (ticket)
 		*ticket = issued;
 	return 0;
-}
-
-/* A copy of its own, so that a plain kernel's sizes can stay in registers. */
-static __attribute__((noinline)) int dispatch_with_rare_needs(struct kq_queue *queue,
-							      struct kq_kernel *kernel,
-							      const struct kq_dispatch_opts *opts,
-							      uint64_t *ticket)
-{
-	return dispatch_if_ready(queue, kernel, opts, ticket, false);
-}
-
-int kq_queue_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
-		      const struct kq_dispatch_opts *opts, uint64_t *ticket)
-{
-	if (unlikely(!kernel))
-		return dispatch_with_every_check(queue, kernel, opts, ticket);
-	if (unlikely(!kernel->is_plain))
-		return dispatch_with_rare_needs(queue, kernel, opts, ticket);
-	return dispatch_if_ready(queue, kernel, opts, ticket, true);
 }
