@@ -33,12 +33,12 @@ class Endings(DispatchTest):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.01)
 
-    def start(self, *words: object) -> None:
+    def start(self, *words: object, shell: tuple[str, ...] = ()) -> None:
         """Starts a run that would never end by itself, and waits until its 4 queues exist."""
         self.log = self.scratch() / "log"
         self.log.touch()
         self.outputs = self.scratch()
-        command = on_sim(KQDISPATCH, *words, "--trace", self.outputs / "trace.json",
+        command = on_sim(*shell, KQDISPATCH, *words, "--trace", self.outputs / "trace.json",
                          options=["--log", self.log])
         self.sim = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE,
                                     stderr=subprocess.PIPE, text=True, start_new_session=True,
@@ -46,7 +46,7 @@ class Endings(DispatchTest):
         self.addCleanup(self.sim.__exit__, None, None, None)
         self.addCleanup(self.sim.kill)
         self.wait_until(lambda: self.log.read_text().count(" CREATE_QUEUE ") == 4)
-        (self.tool,) = children(self.sim.pid)
+        (self.tool,) = children(children(self.sim.pid)[0] if shell else self.sim.pid)
         self.workers = children(self.tool)
         self.assertEqual(len(self.workers), 2)
 
@@ -79,9 +79,12 @@ class Endings(DispatchTest):
         self.assertEqual(len(calls(self.log, "DESTROY_QUEUE")), 2)
 
     def test_a_killed_tool_takes_its_workers_along(self) -> None:
-        self.start(*ENDLESS)
+        # The shell keeps the simulator alive, whose own end would take the workers too.
+        self.start(*ENDLESS, shell=("sh", "-c", '"$0" "$@"; exec sleep 1000'))
         os.kill(self.tool, signal.SIGKILL)
-        self.finish(-signal.SIGKILL, 137)
+        self.wait_until(lambda: all(map(has_ended, self.workers)))
+        self.sim.terminate()
+        self.finish(-signal.SIGTERM, 143)
 
     def test_a_killed_simulator_takes_the_tool_along(self) -> None:
         self.start(*ENDLESS)
