@@ -11,16 +11,33 @@
 /* What libdrm calls any GPU that its table lacks. */
 #define NAME_OF_UNKNOWN "AMD Radeon Graphics"
 
+/* libdrm complains on stderr where its table of names is not installed, which is no fault. */
+static int initialize_quietly(int fd, amdgpu_device_handle *handle)
+{
+	int saved = dup(STDERR_FILENO), null = open("/dev/null", O_WRONLY | O_CLOEXEC), err;
+	uint32_t major, minor;
+
+	if (saved >= 0 && null >= 0)
+		dup2(null, STDERR_FILENO);
+	err = amdgpu_device_initialize(fd, &major, &minor, handle);
+	if (null >= 0)
+		close(null);
+	if (saved >= 0) {
+		dup2(saved, STDERR_FILENO);
+		close(saved);
+	}
+	return err;
+}
+
 static void ask_libdrm(struct gpu *gpu)
 {
 	int fd = open(text_format("/dev/dri/renderD%u", gpu->device.info.render_minor).text,
 		      O_RDWR | O_CLOEXEC);
 	amdgpu_device_handle handle;
-	uint32_t major, minor;
 
 	if (fd < 0)
 		return;
-	if (!amdgpu_device_initialize(fd, &major, &minor, &handle)) {
+	if (!initialize_quietly(fd, &handle)) {
 		const char *name = amdgpu_get_marketing_name(handle);
 
 		if (name && strcmp(name, NAME_OF_UNKNOWN) != 0)
