@@ -8,9 +8,9 @@ sim_programs = [
   executable('shim-scenes', 'shim_scenes.c', dependencies: [kfd_client_dep, libdrm_dep]),
   executable('holder', 'holder.c', dependencies: kfd_client_dep),
 ]
-# The shim must work under each, whatever the rest is built with.
+# The shim must work under each, whatever the rest is built with. The first is for Valgrind.
 foreach sanitizer : ['none', 'address', 'thread']
-  flags = sanitizer == 'none' ? [] : ['-fsanitize=' + sanitizer]
+  flags = sanitizer == 'none' ? ['-gdwarf-4'] : ['-fsanitize=' + sanitizer]
   if cc.has_multi_link_arguments(flags)
     sim_programs += executable('holder-' + sanitizer, 'holder.c', 'client.c',
       c_args: flags, link_args: flags, override_options: ['b_sanitize=none'],

@@ -18,7 +18,8 @@ shim_directory = get_option('libdir') / 'kqsim'
 kqsim_shim = shared_module('kqsim-shim',
   files('shim/children.c', 'shim/device.c', 'shim/directory.c', 'shim/machine.c', 'shim/open.c',
         'shim/paths.c', 'shim/status.c', 'shim/user_memory.c', 'shim/working_directory.c'),
-  c_args: [strict_args, '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-sanitize=all', '-fno-lto'],
+  c_args: [strict_args, '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-sanitize=all', '-fno-lto',
+           get_option('debug') ? ['-gdwarf-4'] : []], # Valgrind 3.19 cannot read clang's DWARF 5
   link_args: ['-fno-sanitize=all', '-Wl,-z,now'],
   override_options: ['b_sanitize=none', 'b_lto=false'],
   gnu_symbol_visibility: 'hidden',

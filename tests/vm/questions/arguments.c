@@ -6,7 +6,6 @@
 
 #include "questions.h"
 
-/* Parked, so that the GPU never follows an address that Linux 6.1 has let through. */
 static void try_create(const char *question, struct queue *queue)
 {
 	int error = create(queue);
@@ -92,7 +91,7 @@ void ask_queue_buffers(void)
 	struct queue good = queue_arguments(NULL);
 	uint64_t two_pages = new_buffer(2 * PAGE, HOST).va;
 
-	good.percentage = 0;
+	good.percentage = 0; /* or the GPU would follow the addresses that Linux 6.1 lets through */
 	vary_numbers(good);
 	vary_ring_and_indices(good, new_buffer(PAGE, HOST).va, two_pages);
 	vary_eop_and_save_area(good, two_pages);

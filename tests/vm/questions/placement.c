@@ -9,6 +9,7 @@
 #include "questions.h"
 
 #define HOLDER_QUEUES 4
+#define QUEUE_TYPE_SDMA_BY_ENGINE 4
 
 /* A process that has made queues, and waits to be killed. */
 struct holder {
@@ -175,6 +176,26 @@ static void exhaust_sdma(struct queue queue, uint32_t type)
 		must("DESTROY_QUEUE", destroy(--count));
 }
 
+/* Without the hardware scheduler, Linux gives such a queue no engine and cannot destroy it. */
+static void name_engines(struct queue queue)
+{
+	static const uint32_t engines[] = { 1, 1, 0, 2, 4, 16 };
+	uint32_t count = 0;
+
+	queue.type = QUEUE_TYPE_SDMA_BY_ENGINE;
+	queue.percentage = 0;
+	for (size_t i = 0; i < LENGTH(engines) && !driver_places_queues(); i++) {
+		queue.sdma_engine = engines[i];
+		int error = create(&queue);
+
+		count += !error;
+		printf("SDMA queue %zu, on engine %u: %s, doorbell byte %lu\n", i, engines[i],
+		       outcome(error), queue.doorbell_offset % DOORBELL_BYTES);
+	}
+	while (count)
+		must("DESTROY_QUEUE", destroy(--count));
+}
+
 void ask_sdma(void)
 {
 	open_gpu(NODE);
@@ -182,6 +203,7 @@ void ask_sdma(void)
 
 	exhaust_sdma(sdma, KFD_IOC_QUEUE_TYPE_SDMA);
 	exhaust_sdma(sdma, KFD_IOC_QUEUE_TYPE_SDMA_XGMI);
+	name_engines(sdma);
 	sdma.type = KFD_IOC_QUEUE_TYPE_SDMA;
 	must("CREATE_QUEUE", create(&sdma) ?: create(&aql));
 	printf("SDMA, then AQL: IDs %u and %u, doorbell bytes %lu and %lu\n", sdma.id, aql.id,
