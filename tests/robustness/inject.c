@@ -88,8 +88,14 @@ void *realloc(void *old, size_t bytes)
 
 void free(void *block)
 {
-	hold(HEAP_BLOCKS, block ? -1 : 0);
+	static bool inside; /* dlsym frees its last error, of which AddressSanitizer leaves some */
+
+	if (inside || !block)
+		return;
+	inside = true;
+	hold(HEAP_BLOCKS, -1);
 	NEXT(free)(block);
+	inside = false;
 }
 
 void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
