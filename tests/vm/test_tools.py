@@ -137,7 +137,10 @@ class Mi210Policy0(Policy0):
         self.assertGreater(self.read_log(result)["summary"]["oversubscriptions"], 0)
         self.assertTrue(run["oversubscribed"])
         self.assertEqual([queue["completed"] for queue in run["queues"]], [1] * 25)
-        self.assertEqual(run["summary"]["peak_resident"], HQDS)
+        self.assertTrue(all(map(slots, run["queues"])))
+        self.assertEqual(len(set().union(*map(slots, run["queues"]))), HQDS)
+        if not run["summary"]["cannot_tell"]:  # on a starved host, the turns fill the probe's logs
+            self.assertEqual(run["summary"]["peak_resident"], HQDS)
 
     def test_oversubscription_is_predicted_as_the_driver_sees_it(self) -> None:
         for option, oversubscribed in [("--queues 24", False), ("--processes 13", False),

@@ -195,6 +195,13 @@ static _Noreturn void exec_qemu(char **command, int proxy, int qtest)
 	err(1, "%s", all[0]);
 }
 
+static void end_qemu_and_exit(int number)
+{
+	kill(qemu_pid, SIGKILL);
+	waitpid(qemu_pid, NULL, 0);
+	_exit(128 + number);
+}
+
 void qemu_start(char **command)
 {
 	pid_t parent = getpid();
@@ -214,6 +221,7 @@ void qemu_start(char **command)
 		exec_qemu(command, proxy[1], qtest[1]);
 	}
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGTERM, end_qemu_and_exit);
 	close(proxy[1]);
 	close(qtest[1]);
 	proxy_fd = proxy[0];

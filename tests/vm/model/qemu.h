@@ -6,7 +6,7 @@
 
 enum qemu_event { QEMU_QUIET, QEMU_SERVED, QEMU_GONE };
 
-/* Runs the command with our PCI device added. QEMU is killed when this process ends. */
+/* Runs the command with our PCI device added. QEMU never outlives this process. */
 void qemu_start(char **command);
 /* Serves one access to the device, waiting that long for it. UINT64_MAX is for ever. */
 enum qemu_event qemu_serve(uint64_t timeout_ns);
