@@ -9,10 +9,19 @@ SCALARS = INTEGERS + FLOATS
 COMPARISONS = ["<", "<=", "==", "!=", ">=", ">"]
 VARIABLES, ARRAY_LENGTH, STATEMENTS = 8, 8, 8
 
+# Where clang 19 sees that an unsigned division's operands were sign-extended, it narrows it wrongly.
+PREAMBLE = """#include "portable.h"
+#if __clang_major__ < 20
+#define DIVIDES CALLED
+#else
+#define DIVIDES INLINE
+#endif
+"""
+
 # Operations that use an operand twice, or that C leaves undefined for some operands.
 INTEGER_HELPERS = """
-INLINE {T} divide_{T}({T} a, {T} b) {{ return b == 0 || b == ({T})-1 ? a : a / b; }}
-INLINE {T} remainder_{T}({T} a, {T} b) {{ return b == 0 || b == ({T})-1 ? a : a % b; }}
+DIVIDES {T} divide_{T}({T} a, {T} b) {{ return b == 0 || b == ({T})-1 ? a : a / b; }}
+DIVIDES {T} remainder_{T}({T} a, {T} b) {{ return b == 0 || b == ({T})-1 ? a : a % b; }}
 INLINE {T} min_{T}({T} a, {T} b) {{ return MIN(a, b); }}
 INLINE {T} max_{T}({T} a, {T} b) {{ return MAX(a, b); }}
 INLINE {T} f32_to_{T}(f32 a) {{ return a > {low} && a < {high} ? ({T})a : 1; }}
@@ -174,4 +183,4 @@ class Writer:
 def random_kernels(seeds: range) -> str:
     """Two kernels for each seed: random_SEED and random_SEED_uniform."""
     kernels = (Writer(seed).kernel(f"random_{seed}") for seed in seeds)
-    return '#include "portable.h"\n' + helpers() + "\n".join(kernels)
+    return PREAMBLE + helpers() + "\n".join(kernels)
