@@ -11,7 +11,7 @@ VARIABLES, ARRAY_LENGTH, STATEMENTS = 8, 8, 8
 
 # Where clang 19 sees that an unsigned division's operands were sign-extended, it narrows it wrongly.
 PREAMBLE = """#include "portable.h"
-#if __clang_major__ < 20
+#if __clang_major__ < 20 && defined(__OPTIMIZE__)
 #define DIVIDES CALLED
 #else
 #define DIVIDES INLINE
