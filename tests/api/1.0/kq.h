@@ -289,8 +289,8 @@ int kq_queue_submit(struct kq_queue *queue, struct kq_launch *launch, uint64_t *
 /* All or none, with one doorbell. The ticket and its timing are the last launch's. */
 int kq_queue_submit_batch(struct kq_queue *queue, struct kq_launch *const *launches, uint32_t count,
 			  uint64_t *ticket);
-/* Does now what a submit would otherwise do first: flush the instruction cache after a load, and
- * find scratch memory for the launch (which may be NULL). Waits until the queue is idle. */
+/* Does now what a submit would otherwise do first: set up the ring, flush the instruction cache
+ * after a load, and find scratch for the launch (which may be NULL). Drains the queue. */
 int kq_queue_prepare(struct kq_queue *queue, struct kq_launch *launch, uint64_t timeout_ns);
 
 /* By the copy engine on an SDMA queue, else by a kernel. The ranges must not overlap. */
