@@ -15,7 +15,7 @@
 #define SMALLEST_RING 64u
 
 /* Ends the case with libkq's message if the call fails. */
-#define OK(call) ((call) < 0 ? check_fail(__FILE__, __LINE__, "%s", kq_last_error()) : (void)0)
+#define OK(call) ((call) ? check_fail(__FILE__, __LINE__, "%s", kq_last_error()) : (void)0)
 
 struct rig {
 	struct kq_context *context;

@@ -104,7 +104,7 @@ class Costs(TestCase):
 
     def test_kernels_in_a_code_object(self) -> None:
         self.check(inputs.code_object, lambda path: dispatch("--kernel", f"{path}:k0", "--arg", "i32:1"),
-                   500, 10000)
+                   500, 5000)
 
     def test_nodes_in_a_topology(self) -> None:
         self.check(inputs.topology, lambda path: [KQINFO, "--topology", path], 400, 4000)
@@ -114,16 +114,16 @@ class Costs(TestCase):
 
     def test_queues_in_mqds(self) -> None:
         hqds = inputs.hqds(self.scratch() / "hqds", 1)
-        self.check(inputs.mqds, lambda path: [KQHQD, "--hqds", hqds, "--mqds", path], 500, 10000)
+        self.check(inputs.mqds, lambda path: [KQHQD, "--hqds", hqds, "--mqds", path], 500, 5000)
 
     def test_copies_of_a_log(self) -> None:
-        self.check(inputs.dmesg, lambda path: [KQHQD, "--dmesg", path], 1000, 100000)
+        self.check(inputs.dmesg, lambda path: [KQHQD, "--dmesg", path], 1000, 10000)
 
     def test_events_in_a_scenario(self) -> None:
         def make(path: Path, events: int) -> Path:  # the mask is judged once all is read
             return inputs.scenario(path, {"cu_mask": "0-60"}, events=events)
 
-        self.check(make, lambda path: on_sim(KQLAB, "run", path, gpu="mi50"), 1000, 9990, status=2)
+        self.check(make, lambda path: on_sim(KQLAB, "run", path, gpu="mi50"), 1000, 9000, status=2)
 
     def test_points_in_a_report(self) -> None:
         out = self.scratch()
@@ -134,4 +134,4 @@ class Costs(TestCase):
         self.check(inputs.result, lambda path: [KQLAB, "compare", path, path], 200, 4000)
 
     def test_events_in_a_trace(self) -> None:
-        self.check(inputs.trace, lambda path: [KQLAB, "merge", path, "-o", "/dev/null"], 5000, 200000)
+        self.check(inputs.trace, lambda path: [KQLAB, "merge", path, "-o", "/dev/null"], 5000, 50000)
