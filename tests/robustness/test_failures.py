@@ -72,9 +72,9 @@ class Library(Sweep):
     def check(self, fault: Fault, outcome: Outcome) -> None:
         if outcome.stderr:
             self.assert_names_cause(fault, outcome.stderr)
-        for kind, amount in outcome.held.items():
+        for kind, amount in self.clean.held.items():
             if fault.error != errno.ENOMEM or kind not in KEPT.get(fault.call, ()):
-                self.assertLessEqual(amount, self.clean.held[kind], kind)
+                self.assertLessEqual(outcome.held[kind], amount, kind)
         for path in self.outputs.iterdir():
             self.assertIn(path.name, ("checkpoint", "trace.json"))
             if path.suffix == ".json":
@@ -92,6 +92,9 @@ class Library(Sweep):
 
     def faults(self, error: int, calls: Sequence[str] = tuple(injecting.KINDS)) -> list[Fault]:
         self.clean = self.run_clean(self.tour("stop"))
+        if self.clean.held["heap blocks"] < 0:
+            # AddressSanitizer's strdup allocates unseen, but it looks for leaks itself.
+            del self.clean.held["heap blocks"]
         return injecting.every_fault(self.clean, error, calls)
 
     def test_the_tour_calls_every_function(self) -> None:
