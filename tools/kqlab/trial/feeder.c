@@ -85,6 +85,10 @@ static int harvest(struct feeder *feeder)
 	return STATUS_DONE;
 }
 
+/* Firmware's read index can lag behind its signals, so the ring may be fuller than it seems. */
+enum { RING_IS_FULL = -1 };
+
+/* Returns a status, or RING_IS_FULL. */
 static int submit(struct feeder *feeder, uint64_t release_ns)
 {
 	struct dispatch_record *record = &feeder->lane->records[feeder->lane->submitted];
@@ -97,6 +101,8 @@ static int submit(struct feeder *feeder, uint64_t release_ns)
 	record->submit_ns = now_ns();
 	err = kq_queue_submit_batch(queue_of(feeder), launches, batch_of(feeder), &record->ticket);
 	feeder->lane->submitted += !err;
+	if (err == -EAGAIN && feeder->lane->finished < feeder->lane->submitted)
+		return RING_IS_FULL;
 	return worker_check(feeder->worker, err);
 }
 
@@ -123,7 +129,7 @@ static int fill_ring(struct feeder *feeder, bool *was_dry)
 					   lane->capacity);
 		status = submit(feeder, 0);
 		if (status)
-			return status;
+			return status == RING_IS_FULL ? STATUS_DONE : status;
 		if (lane->submitted > 1 && is_outstanding(feeder, lane->submitted - 2))
 			continue;
 		*was_dry = lane->records[lane->submitted - 1].after_idle = true;
@@ -184,7 +190,7 @@ static int release_due(struct feeder *feeder)
 
 	for (uint64_t due; !status && (due = feeder_next_release_ns(feeder)) <= now_ns();)
 		status = submit(feeder, due);
-	return status;
+	return status == RING_IS_FULL ? STATUS_DONE : status;
 }
 
 /* Straight to the library, since how it waits is what is being measured. */
