@@ -13,9 +13,7 @@ static const struct kqi_hold_log *log_of(const struct kq_probe *probe,
 
 static uint32_t count_of(const struct kq_probe *probe, const struct kqi_hold_log *log)
 {
-	uint32_t count = load_acquire(&log->count); /* once, since MIN evaluates twice */
-
-	return MIN(count, probe->opts.samples);
+	return MIN(load_acquire(&log->count), probe->opts.samples);
 }
 
 static uint32_t xcc_of(const struct kqi_interval *interval)

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/param.h>
+#include <sys/param.h> /* first, so that it cannot bring its MIN and MAX back */
 
 #include "kq.h"
 
@@ -17,6 +17,19 @@
 #define NS_PER_S UINT64_C(1000000000)
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+/* Unlike libc's, these evaluate each argument once: a word that the GPU writes may differ between
+ * two reads. Each use has its own names, so that they nest. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, wins, b, use) PICK_AS(a, wins, b, use)
+#define PICK_AS(a, wins, b, use)                                                                   \
+	({                                                                                         \
+		const __typeof__((a) + (b)) left##use = (a), right##use = (b);                     \
+		left##use wins right##use ? left##use : right##use;                                \
+	})
+
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define HOT_INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))

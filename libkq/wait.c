@@ -114,12 +114,8 @@ void kqi_queue_reap(struct kq_queue *queue)
 		retire(queue, queue->finished + 1, last);
 	}
 	free_up_to = queue->finished;
-	if (!kqi_is_sdma(queue)) {
-		/* Read once: MIN evaluates twice, and the GPU can move on in between. */
-		uint64_t read_index = load_acquire(&queue->control->read_index);
-
-		free_up_to = MIN(free_up_to, read_index);
-	}
+	if (!kqi_is_sdma(queue))
+		free_up_to = MIN(free_up_to, load_acquire(&queue->control->read_index));
 	queue->ticket_limit = queue->slots_set_up <= queue->slot_mask
 				      ? queue->slots_set_up
 				      : free_up_to + queue->slot_mask + 1;

@@ -4,3 +4,7 @@ foreach name : ['examples', 'loader', 'profile']
 endforeach
 test('libkq targets', python, args: [tap, files('test_targets.py')],
      kwargs: tap_test, suite: 'slow')
+
+test('libkq util', executable('test_util', 'test_util.c', dependencies: check_dep,
+                              include_directories: [public_inc, libkq_private_inc]),
+     kwargs: tap_test, suite: 'quick')
