@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-enum { RING_MARGIN = 8, RESTART_LIMIT = 100 };
+enum { RING_MARGIN = 8, RESTART_LIMIT = 100, DRY_SUBMIT_LIMIT = 2000 };
 #define CLOCK_SLACK_NS NS_PER_MS /* how far a start may seem to precede its doorbell */
 #define FAULT_CHECK_NS (100 * NS_PER_MS)
 
@@ -134,6 +134,7 @@ static int fill_ring(struct feeder *feeder, bool *was_dry)
 			continue;
 		*was_dry = lane->records[lane->submitted - 1].after_idle = true;
 		feeder->restarted_at = lane->submitted - 1;
+		feeder->dry_submits++;
 	}
 	return STATUS_DONE;
 }
@@ -144,7 +145,7 @@ static int restart_window(struct feeder *feeder)
 	uint64_t ticks;
 	int status;
 
-	if (++feeder->restarts > RESTART_LIMIT) {
+	if (++feeder->restarts > RESTART_LIMIT || feeder->dry_submits > DRY_SUBMIT_LIMIT) {
 		feeder->agreement->host_too_slow = true;
 		return worker_fail(feeder->worker, STATUS_FAILED,
 				   "the host cannot keep a ring stocked; use a longer kernel, a "

@@ -14,6 +14,7 @@ struct feeder {
 	uint32_t depth;		/* submissions that may be outstanding */
 	bool hungry;		/* its latest step refilled over a quarter of the ring */
 	uint32_t restarts;	/* of the window, because this ring was empty */
+	uint32_t dry_submits;	/* dispatches that found it so */
 	uint32_t restarted_at;	/* the latest dispatch that found it so */
 	uint64_t progress_ns;	/* when it was last known not to be stuck */
 	uint64_t horizon_ticks; /* as it was then */
