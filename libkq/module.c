@@ -60,7 +60,8 @@ static uint32_t padded_args_bytes(const struct kqi_kernel_code *code)
 
 	for (uint32_t i = 0; i < code->arg_count; i++)
 		align = MAX(align, code->args[i].info.bytes & -code->args[i].info.bytes);
-	return low32(round_up(code->args_bytes, MIN(align, code->segment_align ?: 1)));
+	align = MIN(align, code->segment_align);
+	return align ? low32(round_up(code->args_bytes, align)) : code->args_bytes;
 }
 
 static int index_kernels(struct kq_module *module, struct kq_device *device)

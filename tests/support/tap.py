@@ -1,6 +1,7 @@
 """tap.py TEST_FILE [NAME_PART]: runs a unittest module and reports in TAP, for Meson."""
 
 import importlib
+import signal
 import sys
 import unittest
 from pathlib import Path
@@ -39,7 +40,15 @@ class TapResult(unittest.TestResult):
             self.report_failure(subtest, error)
 
 
+def stop_ignoring_signals():
+    """nohup and a shell's & leave these ignored, and the programs under test would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main():
+    stop_ignoring_signals()
     path = Path(sys.argv[1]).resolve()
     wanted = sys.argv[2] if len(sys.argv) > 2 else ""
     sys.path.insert(0, str(path.parent))

@@ -81,8 +81,9 @@ static void shuffles_are_fair_permutations(void)
 		}
 		CHECK_EQ(seen, (1 << COUNT) - 1);
 	}
-	for (int i = 0; i < COUNT * COUNT; i++)
-		CHECK(fabs(places[i / COUNT][i % COUNT] * (double)COUNT / ROUNDS - 1) < 0.06);
+	for (int place = 0; place < COUNT; place++)
+		for (int item = 0; item < COUNT; item++)
+			CHECK(fabs(places[place][item] * (double)COUNT / ROUNDS - 1) < 0.06);
 }
 
 CHECK_MAIN(CASE(interval_ranks_match_the_tables),

@@ -6,14 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-int dumps_fail(struct dumps *dumps, int error, const char *format, ...)
+void dumps_set_error(struct dumps *dumps, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(dumps->error, sizeof(dumps->error), format, arguments);
 	va_end(arguments);
-	return error;
 }
 
 void dumps_note(struct dumps *dumps, const char *format, ...)
@@ -35,7 +34,7 @@ void *dumps_grow(struct dumps *dumps, void *items, size_t count, size_t item_byt
 	void *grown = full ? reallocarray(items, count ? 2 * count : 1, item_bytes) : items;
 
 	if (!grown)
-		dumps_fail(dumps, -ENOMEM, "out of memory while reading a dump");
+		dumps_set_error(dumps, "out of memory while reading a dump");
 	return grown;
 }
 

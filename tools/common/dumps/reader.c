@@ -44,10 +44,10 @@ void describe_damage(struct reader *reader, const char *format, ...)
 	va_end(arguments);
 	if (reader->lines.line_number == 0)
 		strcpy(what, "it is empty");
-	dumps_fail(reader->dumps, -EBADMSG,
-		   "%s:%zu: truncated or damaged %s dump: %s. Save all of it: %s > FILE",
-		   reader->name, reader->lines.line_number, formats[reader->kind].name, what,
-		   formats[reader->kind].command);
+	dumps_set_error(reader->dumps,
+			"%s:%zu: truncated or damaged %s dump: %s. Save all of it: %s > FILE",
+			reader->name, reader->lines.line_number, formats[reader->kind].name, what,
+			formats[reader->kind].command);
 }
 
 /* What cat, dmesg and umr print in place of a dump, which would otherwise read as an empty one. */

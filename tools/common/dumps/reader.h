@@ -50,7 +50,8 @@ int read_dmesg(struct reader *reader);
 /* With drop_strangers, a slot or runlist entry that mqds does not list is a note, not an error. */
 int join_dumps(struct dumps *dumps, bool drop_strangers);
 
-PRINTF_LIKE(3) int dumps_fail(struct dumps *dumps, int error, const char *format, ...);
+#define dumps_fail(dumps, error, ...) (dumps_set_error(dumps, __VA_ARGS__), (error))
+PRINTF_LIKE(2) void dumps_set_error(struct dumps *dumps, const char *format, ...);
 PRINTF_LIKE(2) void dumps_note(struct dumps *dumps, const char *format, ...);
 /* Fails with the file, the line, what is wrong there and how to take a whole dump. */
 #define reader_damaged(reader, ...) (describe_damage(reader, __VA_ARGS__), -EBADMSG)
