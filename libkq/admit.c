@@ -93,7 +93,7 @@ static int prepare_for_kernel(struct kq_queue *queue, const struct kqi_need *nee
 int kqi_queue_admit(struct kq_queue *queue, const struct kqi_need *need, const char *action)
 {
 	/* Read first: whatever changes it from here on makes the next submission come back. */
-	uint64_t epoch = load_acquire(&kqi_process->epoch);
+	uint64_t epoch = load_acquire(&queue->object.device->epoch->value);
 	bool observed = kqi_is_observed();
 	int err = kqi_queue_check_health(queue, action);
 

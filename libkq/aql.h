@@ -13,25 +13,33 @@
 #define AQL_BARRIER_HEADER (AQL_TYPE_BARRIER_AND | AQL_IN_ORDER | AQL_SYSTEM_FENCES)
 #define AQL_PM4_HEADER (1u << 16) /* vendor type 0, format 1 */
 
+/* Each member fills it: from GCC 15 on, initialising a shorter one leaves the rest undefined. */
+union aql_body {
+	struct __attribute__((packed, aligned(4))) {
+		uint16_t group_items[3], reserved0;
+		uint32_t grid_items[3];
+		uint32_t scratch_bytes, lds_bytes;
+		uint64_t descriptor, args, reserved1;
+	} dispatch;
+	struct __attribute__((packed, aligned(4))) {
+		uint32_t reserved;
+		uint64_t waits_for, also_waits_for[4], reserved1;
+	} barrier;
+	struct {
+		uint32_t jump[4], words_left, reserved[8];
+	} pm4;
+};
+
 struct aql_packet {
-	uint32_t header; /* with the dimensions in its high half */
-	/* Each member fills it: from GCC 15 on, initialising a shorter one leaves the rest
-	 * undefined. */
 	union {
-		struct __attribute__((packed, aligned(4))) {
-			uint16_t group_items[3], reserved0;
-			uint32_t grid_items[3];
-			uint32_t scratch_bytes, lds_bytes;
-			uint64_t descriptor, args, reserved1;
-		} dispatch;
-		struct __attribute__((packed, aligned(4))) {
-			uint32_t reserved;
-			uint64_t waits_for, also_waits_for[4], reserved1;
-		} barrier;
 		struct {
-			uint32_t jump[4], words_left, reserved[8];
-		} pm4;
-	} body;
+			uint32_t header; /* with the dimensions in its high half */
+			union aql_body body;
+		};
+		struct {
+			uint64_t first, middle[6];
+		} words; /* the same bytes, for copying */
+	};
 	uint64_t signal;
 };
 

@@ -111,6 +111,7 @@ static int attach(struct kq_device *device)
 	err = err ?: kqi_device_query_drm(device, device->gpu->render.fd);
 	if (!err && !device->info.tick_hz)
 		err = fail(-EOPNOTSUPP, "the driver gives no rate for the GPU's clock");
+	err = err ?: kqi_epoch_create(&device->epoch);
 	if (err) {
 		kqi_prefix_error("open device %u", device->info.index);
 		return err;
@@ -169,6 +170,7 @@ int kq_device_close(struct kq_device *device)
 	pthread_mutex_lock(&device->context->lock);
 	LIST_REMOVE(device, link);
 	pthread_mutex_unlock(&device->context->lock);
+	kqi_epoch_destroy(device->epoch);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
 	return err;

@@ -34,6 +34,7 @@ struct kq_device {
 	struct kq_context *context;
 	LIST_ENTRY(kq_device) link;
 	struct kqi_gpu *gpu;		 /* NULL when only inspected */
+	struct kqi_epoch *epoch;	 /* likewise */
 	const struct kqi_family *family; /* NULL for an unknown target */
 	struct kqi_properties properties;
 	struct kq_device_info info;

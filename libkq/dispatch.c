@@ -11,9 +11,14 @@
 enum verdict { FITS, WRONG_ARGS, GROUP_TOO_LARGE, WRONG_GROUP, TOO_MUCH_LDS, TOO_MUCH_SCRATCH };
 
 struct sizes {
-	uint32_t group[3];
 	uint64_t lds_bytes, scratch_bytes;
 };
+
+/* A dimension that is left out is 1. */
+HOT_INLINE uint32_t extent(uint32_t items)
+{
+	return items + !items;
+}
 
 /* Each LDS argument arrives as the size that it needs, and reaches the kernel as its address.
  * `block` is NULL to only add them up. */
@@ -44,51 +49,66 @@ static uint64_t scratch_limit(const struct kq_kernel *kernel)
 	       kernel->code->wave_lanes;
 }
 
-static enum verdict judge_rare_needs(const struct kq_kernel *kernel,
-				     const struct kq_dispatch_opts *opts, struct sizes *sizes)
+HOT_INLINE bool args_fit(const struct kq_kernel *kernel, const struct kq_dispatch_opts *opts)
+{
+	uint32_t bytes = kernel->code->args_bytes;
+
+	if (unlikely(opts->args_bytes != bytes && opts->args_bytes != kernel->padded_args_bytes))
+		return false;
+	return !unlikely(!opts->args && bytes);
+}
+
+HOT_INLINE bool group_fits(const struct kqi_kernel_code *code, const uint32_t group[3])
+{
+	if (!unlikely(group[1] | group[2]))
+		return group[0] <= code->group_limit;
+	return (group[0] | group[1] | group[2]) <= UINT16_MAX &&
+	       (uint64_t)extent(group[0]) * extent(group[1]) * extent(group[2]) <=
+		       code->group_limit;
+}
+
+static bool is_required_group(const struct kqi_kernel_code *code, const uint32_t group[3])
+{
+	for (unsigned i = 0; i < 3; i++)
+		if (extent(group[i]) != code->required_group[i])
+			return false;
+	return true;
+}
+
+/* The sizes that a plain kernel needs, and that any other adds to. */
+HOT_INLINE struct sizes basic_sizes(const struct kqi_kernel_code *code,
+				    const struct kq_dispatch_opts *opts)
+{
+	return (struct sizes){ (uint64_t)code->lds_bytes + opts->lds_bytes, code->scratch_bytes };
+}
+
+static enum verdict judge(const struct kq_kernel *kernel, const struct kq_dispatch_opts *opts,
+			  struct sizes *sizes)
 {
 	const struct kqi_kernel_code *code = kernel->code;
 
-	if (code->required_group[0] &&
-	    memcmp(sizes->group, code->required_group, sizeof(sizes->group)) != 0)
+	*sizes = basic_sizes(code, opts);
+	if (!args_fit(kernel, opts))
+		return WRONG_ARGS;
+	if (!group_fits(code, opts->group_items))
+		return GROUP_TOO_LARGE;
+	if (code->required_group[0] && !is_required_group(code, opts->group_items))
 		return WRONG_GROUP;
 	if (code->dynamic_stack)
 		sizes->scratch_bytes += round_up(opts->stack_bytes ?: DEFAULT_STACK_BYTES, 4);
-	sizes->lds_bytes = place_lds_args(code, opts->args, sizes->lds_bytes, NULL);
+	if (code->lds_arg_count)
+		sizes->lds_bytes = place_lds_args(code, opts->args, sizes->lds_bytes, NULL);
+	if (sizes->lds_bytes > kernel->object.device->info.lds_bytes)
+		return TOO_MUCH_LDS;
 	return sizes->scratch_bytes > scratch_limit(kernel) ? TOO_MUCH_SCRATCH : FITS;
-}
-
-HOT_INLINE enum verdict judge(const struct kq_kernel *kernel, const struct kq_dispatch_opts *opts,
-			      struct sizes *sizes)
-{
-	const struct kqi_kernel_code *code = kernel->code;
-	const uint32_t *group = sizes->group;
-	enum verdict verdict = FITS;
-
-	*sizes = (struct sizes){
-		{ opts->group_items[0] ?: 1, opts->group_items[1] ?: 1, opts->group_items[2] ?: 1 },
-		(uint64_t)code->lds_bytes + opts->lds_bytes,
-		code->scratch_bytes,
-	};
-	if (unlikely(opts->args_bytes != code->args_bytes &&
-		     opts->args_bytes != kernel->padded_args_bytes))
-		return WRONG_ARGS;
-	if (unlikely(!opts->args && code->args_bytes))
-		return WRONG_ARGS;
-	if (unlikely((group[0] | group[1] | group[2]) > UINT16_MAX ||
-		     (uint64_t)group[0] * group[1] * group[2] > code->group_limit))
-		return GROUP_TOO_LARGE;
-	if (unlikely(!kernel->is_plain))
-		verdict = judge_rare_needs(kernel, opts, sizes);
-	return unlikely(sizes->lds_bytes > kernel->object.device->info.lds_bytes) ? TOO_MUCH_LDS
-										  : verdict;
 }
 
 static int refuse(const struct kq_kernel *kernel, const struct kq_dispatch_opts *opts,
 		  enum verdict verdict, const struct sizes *sizes)
 {
 	const struct kqi_kernel_code *code = kernel->code;
-	const uint32_t *group = sizes->group, *required = code->required_group;
+	const uint32_t *given = opts->group_items, *required = code->required_group;
+	const uint32_t group[] = { extent(given[0]), extent(given[1]), extent(given[2]) };
 
 	switch (verdict) {
 	case WRONG_ARGS:
@@ -113,18 +133,26 @@ static int refuse(const struct kq_kernel *kernel, const struct kq_dispatch_opts 
 	}
 }
 
+HOT_INLINE uint32_t count_dimensions(const struct kq_dispatch_opts *opts)
+{
+	if (opts->grid_items[2] | opts->group_items[2])
+		return 3;
+	return opts->grid_items[1] | opts->group_items[1] ? 2 : 1;
+}
+
 /* Writes the packet's body, and returns its header. */
 HOT_INLINE uint32_t fill_packet(struct aql_packet *packet, const struct kq_kernel *kernel,
 				const struct kq_dispatch_opts *opts, const struct sizes *sizes)
 {
-	uint32_t dimensions = opts->grid_items[2] | opts->group_items[2]   ? 3
-			      : opts->grid_items[1] | opts->group_items[1] ? 2
-									   : 1;
+	uint32_t dimensions = count_dimensions(opts);
 
 #pragma GCC unroll 3
 	for (unsigned i = 0; i < 3; i++) {
-		packet->body.dispatch.group_items[i] = (uint16_t)sizes->group[i];
-		packet->body.dispatch.grid_items[i] = opts->grid_items[i] ?: 1;
+		bool used = i < dimensions;
+
+		packet->body.dispatch.group_items[i] =
+			(uint16_t)(used ? extent(opts->group_items[i]) : 1);
+		packet->body.dispatch.grid_items[i] = used ? extent(opts->grid_items[i]) : 1;
 	}
 	packet->body.dispatch.reserved0 = 0;
 	packet->body.dispatch.scratch_bytes = low32(sizes->scratch_bytes);
@@ -135,41 +163,47 @@ HOT_INLINE uint32_t fill_packet(struct aql_packet *packet, const struct kq_kerne
 	       (opts->flags & KQ_DISPATCH_UNORDERED ? 0 : AQL_IN_ORDER);
 }
 
-HOT_INLINE void fill_hidden_args(struct kqi_hidden_args *hidden, const struct aql_packet *packet,
-				 uint32_t header, uint32_t dynamic_lds_bytes)
+HOT_INLINE void count_groups(struct kqi_hidden_args *hidden, const struct aql_packet *packet,
+			     unsigned axis)
 {
-	/* In pieces, since compilers clear one large struct with a slow string instruction. */
+	uint32_t grid = packet->body.dispatch.grid_items[axis];
+	uint16_t group = packet->body.dispatch.group_items[axis];
+
+	hidden->whole_groups[axis] = grid / group;
+	hidden->remainder[axis] = (uint16_t)(grid % group);
+}
+
+HOT_INLINE void fill_hidden_args(char *block, const struct kqi_kernel_code *code,
+				 const struct aql_packet *packet, uint32_t header,
+				 uint32_t dynamic_lds_bytes)
+{
+	struct kqi_hidden_args *hidden = (struct kqi_hidden_args *)(block + code->hidden_offset);
+	uint16_t dimensions = (uint16_t)(header >> DIMENSIONS_SHIFT);
+
+	if (!code->has_hidden_block)
+		return;
+		/* In pieces, since compilers clear one large struct with a slow string instruction.
+		 */
 #pragma GCC unroll 4
 	for (unsigned offset = 0; offset < sizeof(*hidden); offset += 64)
 		memset((char *)hidden + offset, 0, 64);
-#pragma GCC unroll 3
-	for (unsigned i = 0; i < 3; i++) {
-		uint32_t grid = packet->body.dispatch.grid_items[i];
-		uint16_t group = packet->body.dispatch.group_items[i];
-
-		hidden->whole_groups[i] = grid / group;
-		hidden->remainder[i] = (uint16_t)(grid % group);
-	}
+	hidden->whole_groups[1] = hidden->whole_groups[2] = 1;
+	count_groups(hidden, packet, 0);
+	for (unsigned axis = 1; unlikely(axis < dimensions); axis++)
+		count_groups(hidden, packet, axis);
 	memcpy(hidden->group_items, packet->body.dispatch.group_items, sizeof(hidden->group_items));
-	hidden->dimensions = (uint16_t)(header >> DIMENSIONS_SHIFT);
+	hidden->dimensions = dimensions;
 	hidden->dynamic_lds_bytes = dynamic_lds_bytes;
 }
 
-HOT_INLINE void fill_args(char *block, const struct kq_kernel *kernel,
-			  const struct kq_dispatch_opts *opts, const struct aql_packet *packet,
-			  uint32_t header)
+/* All but the hidden block, if there is one. */
+HOT_INLINE void fill_explicit_args(char *block, const struct kqi_kernel_code *code,
+				   const void *args)
 {
-	const struct kqi_kernel_code *code = kernel->code;
-
-	if (code->has_hidden_block)
-		fill_hidden_args((struct kqi_hidden_args *)(block + code->hidden_offset), packet,
-				 header, opts->lds_bytes);
-	else if (code->segment_bytes > code->args_bytes)
+	if (unlikely(!code->has_hidden_block) && code->segment_bytes > code->args_bytes)
 		memset(block + code->args_bytes, 0, code->segment_bytes - code->args_bytes);
-	if (opts->args)
-		memcpy(block, opts->args, code->args_bytes);
-	if (unlikely(code->lds_arg_count && opts->args))
-		place_lds_args(code, opts->args, code->lds_bytes + opts->lds_bytes, block);
+	if (args)
+		memcpy(block, args, code->args_bytes);
 }
 
 int kqi_dispatch_plan(struct kq_kernel *kernel, const struct kq_dispatch_opts *theirs,
@@ -199,7 +233,12 @@ int kqi_dispatch_plan(struct kq_kernel *kernel, const struct kq_dispatch_opts *t
 void kqi_dispatch_fill_args(const struct kq_launch *plan, const struct kq_dispatch_opts *opts,
 			    char *block)
 {
-	fill_args(block, plan->kernel, opts, &plan->packet, plan->packet.header);
+	const struct kqi_kernel_code *code = plan->kernel->code;
+
+	fill_explicit_args(block, code, opts->args);
+	fill_hidden_args(block, code, &plan->packet, plan->packet.header, opts->lds_bytes);
+	if (code->lds_arg_count && opts->args)
+		place_lds_args(code, opts->args, code->lds_bytes + opts->lds_bytes, block);
 }
 
 int kqi_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
@@ -247,29 +286,39 @@ static COLD int dispatch_with_every_check(struct kq_queue *queue, struct kq_kern
 	return 0;
 }
 
+/* Whether judge() would accept it and kqi_queue_admit would have nothing to do. */
+HOT_INLINE bool is_routine(const struct kq_queue *queue, const struct kq_kernel *kernel,
+			   const struct kq_dispatch_opts *opts)
+{
+	return ring_is_ready(queue, kernel->object.device->epoch) &&
+	       kernel->routine_scratch_wave_bytes <= queue->scratch_wave_bytes &&
+	       opts->size == sizeof(*opts) &&
+	       !((opts->flags & ~KQ_DISPATCH_UNORDERED) | opts->reserved) &&
+	       opts->lds_bytes <= kernel->spare_lds_bytes && args_fit(kernel, opts) &&
+	       group_fits(kernel->code, opts->group_items) &&
+	       ring_args_cost(queue, kernel->block_bytes) <= queue->arena.free_bytes;
+}
+
 int kq_queue_dispatch(struct kq_queue *queue, struct kq_kernel *kernel,
 		      const struct kq_dispatch_opts *opts, uint64_t *ticket)
 {
 	struct ring_place next;
 	struct sizes sizes;
-	uint64_t issued;
 	uint32_t header;
 	char *block;
 
-	if (unlikely(!queue || !kernel || !opts || !ring_is_ready(queue, 1) ||
-		     kernel->object.device != queue->object.device || opts->size != sizeof(*opts) ||
-		     (opts->flags & ~KQ_DISPATCH_UNORDERED) | opts->reserved ||
-		     judge(kernel, opts, &sizes) != FITS ||
-		     sizes.scratch_bytes * kernel->code->wave_lanes > queue->scratch_wave_bytes ||
-		     ring_args_cost(queue, kernel->block_bytes) > queue->arena.free_bytes))
+	if (unlikely(may_be_null(queue, kernel) || !opts || !is_routine(queue, kernel, opts)))
 		return dispatch_with_every_check(queue, kernel, opts, ticket);
-	next = ring_next_place(queue);
 	block = ring_take_args(queue, kernel->block_bytes);
+	fill_explicit_args(block, kernel->code, opts->args);
+	next = ring_take_place(queue, kernel->module);
+	next.packet->signal = ring_arm_signal(queue, next.slot);
+	sizes = basic_sizes(kernel->code, opts);
 	header = fill_packet(next.packet, kernel, opts, &sizes);
 	next.packet->body.dispatch.args = gpu_addr(block);
-	fill_args(block, kernel, opts, next.packet, header);
-	issued = ring_send(queue, next, header, kernel->module);
+	fill_hidden_args(block, kernel->code, next.packet, header, opts->lds_bytes);
+	ring_publish(queue, next.packet, header, next.ticket);
 	if (ticket)
-		*ticket = issued;
+		*ticket = next.ticket;
 	return 0;
 }

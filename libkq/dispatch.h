@@ -7,6 +7,7 @@
 
 struct kq_launch {
 	struct kqi_object object;
+	const struct kqi_epoch *epoch; /* its device's, but see kq_launch_create */
 	uint32_t scratch_wave_bytes;
 	struct kq_kernel *kernel;
 	_Alignas(16) struct aql_packet packet; /* with no signal */

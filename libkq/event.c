@@ -108,7 +108,7 @@ static void note_fault(uint32_t event, uint32_t gpu_id, uint64_t address, const 
 		gpu->fault_addr = address;
 		gpu->fault = cause;
 		store_release(&gpu->faulted, true);
-		kqi_process_alert_queues();
+		kqi_epoch_advance_all();
 	}
 	pthread_mutex_unlock(&kqi_process->lock);
 	kqi_ioctl(AMDKFD_IOC_RESET_EVENT, &args);

@@ -6,6 +6,8 @@
 #include "event.h"
 #include "ring.h"
 
+static const struct kqi_epoch never_ready;
+
 static int release_launch(struct kqi_object *object)
 {
 	struct kq_launch *launch = (struct kq_launch *)object;
@@ -48,6 +50,8 @@ int kq_launch_create(struct kq_kernel *kernel, const struct kq_dispatch_opts *th
 	}
 	kqi_dispatch_fill_args(&plan, &opts, block);
 	plan.packet.body.dispatch.args = gpu_addr(block);
+	/* Only a launch that needs scratch pays for asking whether the queue has enough. */
+	plan.epoch = plan.scratch_wave_bytes ? &never_ready : device->epoch;
 	*launch = plan;
 	__atomic_fetch_add(&kernel->module->launches, 1, __ATOMIC_RELAXED);
 	kqi_object_add(device, &launch->object, KQI_LAUNCH, release_launch);
@@ -91,25 +95,23 @@ HOT_INLINE bool suits(const struct kq_launch *launch, const struct kq_device *de
 
 /* Writes whole packets, valid ones included: the GPU cannot pass the batch's first, which is still
  * invalid. Returns how many launches suited the queue. Inlined, its loop runs out of registers. */
-static __attribute__((noinline)) uint32_t write_run(const struct kq_queue *queue,
-						    uint64_t first_slot,
-						    struct kq_launch *const *launches,
-						    uint32_t count)
+static NOINLINE uint32_t write_run(const struct kq_queue *queue, uint64_t first_slot,
+				   struct kq_launch *const *launches, uint32_t count)
 {
 	const struct kq_device *device = queue->object.device;
 	const uint32_t scratch_wave_bytes = queue->scratch_wave_bytes;
 	struct aql_packet *packet = queue->packets + first_slot;
-	struct kqi_slot *slot = queue->slots + first_slot;
+	const void **user = queue->users + first_slot;
 	struct kq_launch *const *next = launches;
 
 #pragma GCC unroll 4
-	for (; next != launches + count; next++, packet++, slot++) {
+	for (; next != launches + count; next++, packet++, user++) {
 		const struct kq_launch *launch = *next;
 
 		if (unlikely(!suits(launch, device, scratch_wave_bytes)))
 			break;
 		*packet = launch->packet;
-		store_relaxed(&slot->user, launch);
+		store_relaxed(user, launch);
 	}
 	return (uint32_t)(next - launches);
 }
@@ -145,7 +147,7 @@ static bool send_batch(struct kq_queue *queue, struct kq_launch *const *launches
 	}
 	memcpy(&packet->body, &launches[0]->packet.body, sizeof(packet->body));
 	packet->signal = 0;
-	store_relaxed(&queue->slots[first].user, launches[0]);
+	store_relaxed(&queue->users[first], launches[0]);
 	if (unlikely(!(launches[rest]->packet.header & AQL_IN_ORDER)))
 		signal_each(queue, rest);
 	else
@@ -189,29 +191,38 @@ static COLD int submit_with_every_check(struct kq_queue *queue, struct kq_launch
 	return 0;
 }
 
-static COLD int submit_one_with_every_check(struct kq_queue *queue, struct kq_launch *launch,
+HOT_INLINE int send_launch(struct kq_queue *queue, const struct kq_launch *launch, uint64_t *ticket)
+{
+	struct ring_place next = ring_take_place(queue, launch);
+
+	if (ticket)
+		*ticket = next.ticket;
+	ring_send_copy_at(queue, next, &launch->packet);
+	return 0;
+}
+
+static NOINLINE int submit_checking_scratch(struct kq_queue *queue, struct kq_launch *launch,
 					    uint64_t *ticket)
 {
-	return submit_with_every_check(queue, &launch, 1, ticket);
+	if (unlikely(!queue || !launch || !ring_is_ready(queue, launch->object.device->epoch) ||
+		     launch->scratch_wave_bytes > queue->scratch_wave_bytes))
+		return submit_with_every_check(queue, (struct kq_launch *[]){ launch }, 1, ticket);
+	return send_launch(queue, launch, ticket);
 }
 
 int kq_queue_submit(struct kq_queue *queue, struct kq_launch *launch, uint64_t *ticket)
 {
-	uint64_t issued;
-
-	if (unlikely(!queue || !ring_is_ready(queue, 1) ||
-		     !suits(launch, queue->object.device, queue->scratch_wave_bytes)))
-		return submit_one_with_every_check(queue, launch, ticket);
-	issued = ring_send_copy(queue, &launch->packet, launch);
-	if (ticket)
-		*ticket = issued;
-	return 0;
+	if (unlikely(may_be_null(queue, launch) || !ring_is_ready(queue, launch->epoch)))
+		return submit_checking_scratch(queue, launch, ticket);
+	return send_launch(queue, launch, ticket);
 }
 
 int kq_queue_submit_batch(struct kq_queue *queue, struct kq_launch *const *launches, uint32_t count,
 			  uint64_t *ticket)
 {
-	if (unlikely(!queue || !launches || !count || !ring_is_ready(queue, count) ||
+	if (unlikely(!queue || !launches || !count ||
+		     !ring_is_ready(queue, queue->object.device->epoch) ||
+		     queue->issued + count > queue->ticket_limit ||
 		     !send_batch(queue, launches, count)))
 		return submit_with_every_check(queue, launches, count, ticket);
 	if (ticket)

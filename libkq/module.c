@@ -64,6 +64,15 @@ static uint32_t padded_args_bytes(const struct kqi_kernel_code *code)
 	return align ? low32(round_up(code->args_bytes, align)) : code->args_bytes;
 }
 
+static uint32_t routine_scratch_wave_bytes(const struct kqi_kernel_code *code,
+					   const struct kq_device *device)
+{
+	if (code->lds_arg_count || code->dynamic_stack || code->required_group[0] ||
+	    code->lds_bytes > device->info.lds_bytes)
+		return UINT32_MAX;
+	return low32(MIN((uint64_t)code->scratch_bytes * code->wave_lanes, UINT32_MAX));
+}
+
 static int index_kernels(struct kq_module *module, struct kq_device *device)
 {
 	module->kernels = calloc(module->code.kernel_count + 1, sizeof(*module->kernels));
@@ -80,8 +89,8 @@ static int index_kernels(struct kq_module *module, struct kq_device *device)
 			.descriptor = gpu_addr(module->memory.address) + code->descriptor_offset,
 			.block_bytes = low32(all_args_bytes(code)),
 			.padded_args_bytes = padded_args_bytes(code),
-			.is_plain = !code->lds_arg_count && !code->scratch_bytes &&
-				    !code->dynamic_stack && !code->required_group[0],
+			.spare_lds_bytes = device->info.lds_bytes - code->lds_bytes,
+			.routine_scratch_wave_bytes = routine_scratch_wave_bytes(code, device),
 		};
 	}
 	return 0;
@@ -108,7 +117,7 @@ static int load(struct kq_device *device, const void *image, size_t bytes,
 	kqi_object_add(device, &module->object, KQI_MODULE, release_module);
 	/* Each queue flushes the instruction cache for itself, since any other may be parked. */
 	__atomic_fetch_add(&device->modules_loaded, 1, __ATOMIC_RELEASE);
-	kqi_process_alert_queues();
+	kqi_epoch_advance_all();
 	*loaded = module;
 	return 0;
 }

@@ -11,7 +11,10 @@ struct kq_kernel {
 	uint64_t descriptor;
 	uint32_t block_bytes;	    /* of all its arguments, aligned */
 	uint32_t padded_args_bytes; /* the size of a C struct of its explicit ones */
-	bool is_plain;		    /* has no LDS argument, scratch or required group */
+	/* What a routine dispatch is checked against. A kernel that can have none, since it has LDS
+	 * arguments, a dynamic stack or a required group, asks for more scratch than any queue has.
+	 */
+	uint32_t spare_lds_bytes, routine_scratch_wave_bytes;
 };
 
 struct kq_module {

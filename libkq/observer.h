@@ -46,7 +46,7 @@ static inline void kqi_report(const struct kqi_news *news)
 static inline void kqi_set_observer(void (*observer)(const struct kqi_news *))
 {
 	store_release(&kqi_process->observer, observer);
-	kqi_process_alert_queues();
+	kqi_epoch_advance_all();
 }
 
 #endif

@@ -67,7 +67,6 @@ int kqi_process_start(void)
 	if (!kqi_process->incarnation) {
 		drop_inheritance();
 		kqi_process->incarnation = ++incarnations;
-		store_release(&kqi_process->epoch, (uint64_t)incarnations << 48);
 	}
 	pthread_mutex_unlock(&kqi_process->lock);
 	return 0;
@@ -80,11 +79,6 @@ int kqi_process_check(uint32_t incarnation, const char *action)
 			    "%s: the handle was inherited through fork; call kq_open in the child",
 			    action);
 	return 0;
-}
-
-void kqi_process_alert_queues(void)
-{
-	__atomic_fetch_add(&kqi_process->epoch, 1, __ATOMIC_RELEASE);
 }
 
 static int open_device_file(const char *path, struct kqi_file *file)

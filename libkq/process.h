@@ -6,6 +6,7 @@
 #include <linux/kfd_ioctl.h>
 #include <pthread.h>
 
+#include "epoch.h"
 #include "memory.h"
 #include "sys.h"
 
@@ -28,12 +29,11 @@ struct kqi_gpu {
 
 /* A forked child sees all of this zeroed, the lock included. */
 struct kqi_process {
-	/* Changes whenever queues must look up from their fast path: after a module load, a fault
-	 * or a change of observer. No value repeats, in this process or its children. */
-	uint64_t epoch;
 	uint32_t incarnation; /* handles carry it, so that a child can tell inherited ones */
 	void (*observer)(const struct kqi_news *news);
 	pthread_mutex_t observer_lock, environment_lock; /* the add-ons' own */
+	pthread_mutex_t epoch_lock;
+	LIST_HEAD(, kqi_epoch) epochs;
 	pthread_mutex_t queue_id_lock; /* keeps other threads from taking a chosen ID */
 	pthread_mutex_t lock;	       /* for the rest, and the GPUs */
 	bool kfd_open, exceptions_on;
@@ -50,7 +50,6 @@ extern struct kqi_process *kqi_process __attribute__((visibility("hidden")));
 int kqi_process_start(void);
 /* Refuses a handle that was made before a fork. */
 int kqi_process_check(uint32_t incarnation, const char *action);
-void kqi_process_alert_queues(void);
 /* `nodes` is how many the topology has. */
 int kqi_process_acquire_gpu(const struct kq_device_info *info, bool exceptions, uint32_t nodes,
 			    struct kqi_gpu **gpu);

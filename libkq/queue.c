@@ -113,7 +113,7 @@ static struct kq_queue *new_queue(struct kq_device *device, uint32_t priority, u
 	if (queue)
 		*queue = (struct kq_queue){
 			.object.device = device,
-			.ready_epoch = UINT64_MAX,
+			.ready_epoch = KQI_NO_EPOCH,
 			.settings_lock = PTHREAD_MUTEX_INITIALIZER,
 			.priority = priority,
 			.percentage = percentage,

@@ -1,6 +1,7 @@
 /* A queue's state, shared by the files that create it, fill its ring and wait on it.
  *
- * Ticket t lives in slot (t - 1) % ring_packets, which has a packet, a signal and a kqi_slot. */
+ * Ticket t lives in slot (t - 1) % ring_packets, which has a packet, a signal, a user and a
+ * kqi_slot. */
 #ifndef KQI_QUEUE_H
 #define KQI_QUEUE_H
 
@@ -14,9 +15,9 @@
 
 /* Other threads read these to learn what is in flight, so access them atomically. */
 struct kqi_slot {
-	const void *user, *second_user; /* handles that must outlive the operation */
-	uint32_t covered;		/* later slots whose last signal also stands for this one */
-	uint32_t args_bytes;		/* of the arena */
+	const void *second_user; /* see `users` */
+	uint32_t covered;	 /* later slots whose last signal also stands for this one */
+	uint32_t args_bytes;	 /* of the arena */
 };
 
 /* Words that firmware reads or writes, at the start of the queue's shared allocation. */
@@ -35,7 +36,7 @@ struct kqi_sdma_times {
 struct kq_queue {
 	struct kqi_object object;
 
-	/* The submitting thread's. While `ready_epoch` is the process's epoch, a submit needs no
+	/* The submitting thread's. While `ready_epoch` is the device's epoch, a submit needs no
 	 * check but for room and scratch. */
 	uint64_t ready_epoch;
 	uint64_t issued, finished; /* tickets */
@@ -44,6 +45,7 @@ struct kq_queue {
 	struct aql_packet *packets;
 	struct aql_signal *signals;
 	struct kqi_slot *slots;
+	const void **users; /* for each slot, a handle that must outlive its operation */
 	struct aql_queue *control;
 	uint64_t *doorbell;
 	uint32_t scratch_wave_bytes;

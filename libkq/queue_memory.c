@@ -50,6 +50,7 @@ void kqi_queue_set_up_slots(struct kq_queue *queue, uint64_t tickets)
 	for (; queue->slots_set_up < wanted; queue->slots_set_up++) {
 		queue->signals[queue->slots_set_up] = idle;
 		queue->slots[queue->slots_set_up] = (struct kqi_slot){ 0 };
+		queue->users[queue->slots_set_up] = NULL;
 	}
 }
 
@@ -129,7 +130,8 @@ int kqi_queue_alloc(struct kq_queue *queue, uint32_t packets)
 
 	queue->slot_mask = packets - 1;
 	queue->slots = malloc(packets * sizeof(*queue->slots));
-	if (!queue->slots)
+	queue->users = malloc(packets * sizeof(*queue->users));
+	if (!queue->slots || !queue->users)
 		return fail_no_memory("allocate its slots");
 	err = kqi_event_create(&queue->event);
 	err = err ?: alloc(queue, packets * slot_bytes, KQI_USE_RING, &queue->memory.ring);
@@ -153,5 +155,6 @@ int kqi_queue_free(struct kq_queue *queue)
 		TEAR_DOWN(err, kqi_memory_free(parts[i]));
 	TEAR_DOWN(err, kqi_event_destroy(queue->event));
 	free(queue->slots);
+	free(queue->users);
 	return err;
 }

@@ -7,11 +7,12 @@
 #include "barrier.h"
 #include "queue.h"
 
-/* False whenever kqi_queue_admit has something to do or to refuse, such as in a forked child. */
-HOT_INLINE bool ring_is_ready(const struct kq_queue *queue, uint32_t slots)
+/* Whether it can take one packet of the device that has this epoch. False whenever kqi_queue_admit
+ * has something to do or to refuse, such as in a forked child. */
+HOT_INLINE bool ring_is_ready(const struct kq_queue *queue, const struct kqi_epoch *epoch)
 {
-	return queue->ready_epoch == load_relaxed(&kqi_process->epoch) &&
-	       queue->issued + slots <= queue->ticket_limit;
+	return load_relaxed(&epoch->value) == queue->ready_epoch &&
+	       queue->issued < queue->ticket_limit;
 }
 
 /* What taking `bytes` uses up: a block that would straddle the end starts over at the front. */
@@ -41,11 +42,13 @@ struct ring_place {
 	struct aql_packet *packet;
 };
 
-HOT_INLINE struct ring_place ring_next_place(const struct kq_queue *queue)
+/* `user` stays busy until that operation has finished. */
+HOT_INLINE struct ring_place ring_take_place(const struct kq_queue *queue, const void *user)
 {
-	uint64_t slot = queue->issued & queue->slot_mask;
+	uint64_t issued = queue->issued, slot = issued & queue->slot_mask;
 
-	return (struct ring_place){ queue->issued + 1, slot, &queue->packets[slot] };
+	store_relaxed(&queue->users[slot], user);
+	return (struct ring_place){ issued + 1, slot, &queue->packets[slot] };
 }
 
 /* Arms the signal of a slot, for its packet to name. */
@@ -57,36 +60,42 @@ HOT_INLINE uint64_t ring_arm_signal(const struct kq_queue *queue, uint64_t slot)
 	return gpu_addr(signal);
 }
 
-/* Makes the next packet valid, which hands the GPU all up to ticket `last`. The write index goes
- * before the doorbell, since the scheduler polls it for queues that have no HQD. */
-HOT_INLINE void ring_publish(struct kq_queue *queue, struct aql_packet *next, uint32_t header,
-			     uint64_t last)
+/* The write index goes before the doorbell, since the scheduler polls it for queues with no HQD. */
+HOT_INLINE void ring_announce(struct kq_queue *queue, uint64_t last)
 {
-	barrier_before_header();
-	store_release(&next->header, header);
 	store_release(&queue->issued, last);
 	store_release(&queue->control->write_index, last);
 	barrier_before_doorbell();
 	store_relaxed(queue->doorbell, last - 1);
 }
 
-/* Sends the next packet, whose body is written, with its slot's signal. Returns its ticket. */
-HOT_INLINE uint64_t ring_send(struct kq_queue *queue, struct ring_place next, uint32_t header,
-			      const void *user)
+/* Makes the next packet valid, which hands the GPU all up to ticket `last`. */
+HOT_INLINE void ring_publish(struct kq_queue *queue, struct aql_packet *next, uint32_t header,
+			     uint64_t last)
 {
-	store_relaxed(&queue->slots[next.slot].user, user);
-	next.packet->signal = ring_arm_signal(queue, next.slot);
-	ring_publish(queue, next.packet, header, next.ticket);
-	return next.ticket;
+	barrier_before_header();
+	store_release(&next->header, header);
+	ring_announce(queue, last);
 }
 
+HOT_INLINE void ring_send_copy_at(struct kq_queue *queue, struct ring_place next,
+				  const struct aql_packet *packet)
+{
+	memcpy(next.packet->words.middle, packet->words.middle, sizeof(packet->words.middle));
+	next.packet->signal = ring_arm_signal(queue, next.slot);
+	barrier_before_header();
+	store_release(&next.packet->words.first, packet->words.first);
+	ring_announce(queue, next.ticket);
+}
+
+/* Returns its ticket. */
 HOT_INLINE uint64_t ring_send_copy(struct kq_queue *queue, const struct aql_packet *packet,
 				   const void *user)
 {
-	struct ring_place next = ring_next_place(queue);
+	struct ring_place next = ring_take_place(queue, user);
 
-	memcpy(&next.packet->body, &packet->body, sizeof(packet->body));
-	return ring_send(queue, next, packet->header, user);
+	ring_send_copy_at(queue, next, packet);
+	return next.ticket;
 }
 
 #endif

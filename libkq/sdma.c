@@ -89,7 +89,7 @@ static struct submission begin(struct kq_queue *queue, const void *user, const v
 	struct submission submission = { queue, queue->control->write_index,
 					 queue->issued & queue->slot_mask };
 
-	store_relaxed(&queue->slots[submission.slot].user, user);
+	store_relaxed(&queue->users[submission.slot], user);
 	store_relaxed(&queue->slots[submission.slot].second_user, second_user);
 	store_relaxed(&queue->signals[submission.slot].value, 1);
 	EMIT(&submission, OP_TIMESTAMP, ADDRESS(gpu_addr(&times_of(&submission)->start_ticks)));

@@ -161,9 +161,9 @@ static void send_fire(struct kq_queue *queue, const struct kq_signal *signal)
 						     .signal = gpu_addr(signal->shared) };
 	queue->packets[second] = (struct aql_packet){ .header = AQL_BARRIER_HEADER,
 						      .signal = ring_arm_signal(queue, second) };
-	store_relaxed(&queue->slots[first].user, &signal->claimed);
+	store_relaxed(&queue->users[first], &signal->claimed);
 	store_relaxed(&queue->slots[first].covered, 1);
-	store_relaxed(&queue->slots[second].user, NULL);
+	store_relaxed(&queue->users[second], NULL);
 	ring_publish(queue, &queue->packets[first], AQL_BARRIER_HEADER, queue->issued + 2);
 }
 

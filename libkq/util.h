@@ -32,6 +32,7 @@
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define HOT_INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
 
 /* For words that another thread or the GPU reads or writes meanwhile. */
@@ -64,6 +65,12 @@ static inline uint32_t bit_field(uint32_t word, unsigned first, unsigned width)
 static inline bool range_fits(uint64_t offset, uint64_t bytes, uint64_t limit)
 {
 	return offset <= limit && bytes <= limit - offset;
+}
+
+/* One test for two handles. It is true if either is NULL, but also if they share no address bit. */
+static inline bool may_be_null(const void *one, const void *other)
+{
+	return !((uintptr_t)one & (uintptr_t)other);
 }
 
 /* All memory has the same address on the CPU and the GPU. */

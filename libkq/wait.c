@@ -129,13 +129,13 @@ static bool is_used_by(const struct kq_queue *queue, const void *user)
 	uint64_t issued = load_acquire(&queue->issued), last = 0;
 
 	for (uint64_t ticket = load_acquire(&queue->finished) + 1; ticket <= issued; ticket++) {
-		const struct kqi_slot *slot = &queue->slots[kqi_slot_index(queue, ticket)];
+		uint64_t slot = kqi_slot_index(queue, ticket);
 
 		if (ticket > last)
 			last = end_of_group(queue, ticket);
 		/* A signal that has fired may have been armed again for a later ticket. */
-		if ((load_relaxed(&slot->user) == user ||
-		     load_relaxed(&slot->second_user) == user) &&
+		if ((load_relaxed(&queue->users[slot]) == user ||
+		     load_relaxed(&queue->slots[slot].second_user) == user) &&
 		    !has_fired(queue, last) && load_acquire(&queue->finished) < last)
 			return true;
 	}

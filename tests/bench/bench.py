@@ -21,7 +21,8 @@ LIBRARIES = ("libkq", "rocr", "thunk", "hip")
 GPU, TARGET = "mi210", "gfx90a"  # the one that all four know
 LAP_PACKETS = 960  # as in clients/client.h
 REPEATS = 5
-PER_PACKET = ("submit", "submit_unwaited", "submit_batch", "submit_batch_by_hand", "dispatch")
+PER_PACKET = ("submit", "submit_unwaited", "submit_batch", "submit_batch_by_hand", "dispatch",
+              "dispatch_3d", "submit_with_scratch")
 NOT_COUNTED = ("WAIT_EVENTS", "SET_EVENT", "OPEN", "MMAP")
 
 Figures = dict[str, float]
@@ -36,10 +37,12 @@ class Row(NamedTuple):
 
 ROWS = [
     Row("submit", "instructions", 1 / 3, "rocr"),
+    Row("submit_with_scratch", "instructions", None),
     Row("submit_unwaited", "instructions", None),
     Row("submit_batch", "instructions", 1 / 5, "rocr"),
     Row("submit_batch_by_hand", "instructions", None),
     Row("dispatch", "instructions", 1 / 15, "hip"),
+    Row("dispatch_3d", "instructions", None),
     Row("startup", "instructions", 1 / 5, "rocr"),
     Row("startup_ioctls", "ioctls", 64),
     Row("queue_create", "instructions", 1 / 4, "rocr"),

@@ -22,7 +22,8 @@ machines = [
 ]
 
 unit_tests = []
-foreach name : ['checkpoint', 'device', 'dispatch', 'memory', 'probe', 'profile', 'queue']
+foreach name : ['checkpoint', 'device', 'dispatch', 'memory', 'prepared', 'probe', 'profile',
+                'queue']
   program = executable('test_' + name, 'test_' + name + '.c',
     link_with: fixture, dependencies: [check_dep, kq_shared_dep])
   unit_tests += program

@@ -15,10 +15,12 @@ static void check_hidden_args(const uint32_t *hidden, const struct kq_dispatch_o
 	uint16_t halves[34];
 
 	memcpy(halves, hidden, sizeof(halves));
-	for (unsigned i = 0; i < dimensions; i++) {
-		CHECK_EQ(hidden[i], opts->grid_items[i] / opts->group_items[i]);
-		CHECK_EQ(halves[6 + i], opts->group_items[i]);
-		CHECK_EQ(halves[9 + i], opts->grid_items[i] % opts->group_items[i]);
+	for (unsigned i = 0; i < 3; i++) {
+		uint32_t grid = opts->grid_items[i] ?: 1, group = opts->group_items[i] ?: 1;
+
+		CHECK_EQ(hidden[i], grid / group);
+		CHECK_EQ(halves[6 + i], group);
+		CHECK_EQ(halves[9 + i], grid % group);
 	}
 	CHECK_EQ(halves[32], dimensions);
 }

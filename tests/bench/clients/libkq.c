@@ -17,6 +17,7 @@ static const struct kq_dispatch_opts one_group = {
 
 static struct kq_device *device;
 static struct kq_queue *queue;
+static struct kq_module *module;
 static struct kq_kernel *kernel;
 static struct kq_launch *launches[BATCH];
 
@@ -37,7 +38,6 @@ void client_add_queue(void)
 void client_start(const void *code, size_t bytes)
 {
 	struct kq_context *context;
-	struct kq_module *module;
 
 	MUST(kq_open(NULL, &context));
 	MUST(kq_device_open(context, 0, NULL, &device));
@@ -63,6 +63,21 @@ static void submit(void)
 
 	for (int i = 0; i < LAP_PACKETS; i++)
 		MUST(kq_queue_submit(queue, launches[0], &ticket));
+}
+
+/* The first lap, which sets it up, is not counted. */
+static void submit_with_scratch(void)
+{
+	static struct kq_launch *launch;
+	struct kq_kernel *needs_scratch;
+	uint64_t ticket;
+
+	if (!launch) {
+		MUST(kq_module_find_kernel(module, "use_scratch", &needs_scratch));
+		MUST(kq_launch_create(needs_scratch, &one_group, &launch));
+	}
+	for (int i = 0; i < LAP_PACKETS; i++)
+		MUST(kq_queue_submit(queue, launch, &ticket));
 }
 
 /* When the ring looks full, a submit does the bookkeeping that a wait would have done. */
@@ -91,11 +106,24 @@ static void dispatch(void)
 		MUST(kq_queue_dispatch(queue, kernel, &one_group, &ticket));
 }
 
+static void dispatch_3d(void)
+{
+	struct kq_dispatch_opts cube = one_group;
+	uint64_t ticket;
+
+	for (int i = 0; i < 3; i++)
+		cube.grid_items[i] = cube.group_items[i] = 4;
+	for (int i = 0; i < LAP_PACKETS; i++)
+		MUST(kq_queue_dispatch(queue, kernel, &cube, &ticket));
+}
+
 const struct way client_ways[] = {
 	{ "submit", submit },
 	{ "submit_batch", submit_batch },
 	{ "submit_batch_by_hand", submit_batch },
 	{ "submit_unwaited", submit_unwaited, true },
 	{ "dispatch", dispatch },
+	{ "dispatch_3d", dispatch_3d },
+	{ "submit_with_scratch", submit_with_scratch },
 	{ 0 },
 };

@@ -4,3 +4,10 @@ __attribute__((amdgpu_kernel, visibility("protected"))) void nap(unsigned long n
 	for (unsigned long i = 0; i < naps * __builtin_amdgcn_workgroup_size_x(); i++)
 		__builtin_amdgcn_s_sleep(127);
 }
+
+__attribute__((amdgpu_kernel, visibility("protected"))) void use_scratch(unsigned long index)
+{
+	volatile unsigned long words[16];
+
+	words[index] = index;
+}
