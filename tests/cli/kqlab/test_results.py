@@ -160,6 +160,13 @@ class Compare(labtest.TestCase):
         done = self.run_command([KQLAB, "report", self.save(new), "--csv", "-"])
         self.assertEqual(done.stdout, (SAMPLES / "overlap-1.csv").read_text())
 
+    def test_whole_numbers_may_gain_a_point(self) -> None:
+        old = self.save(sample("overlap-1.json") | {"knee": 24})
+        new = self.scratch() / "new.json"
+        new.write_text(json.dumps(json.loads(old.read_text(), parse_int=float)))
+        result = self.run_json([KQLAB, "compare", old, new, "--json"])
+        self.assertEqual((result["differences"], result["context_changes"]), ([], []))
+
     def test_selftests(self) -> None:
         new = sample("selftest-1.json")
         new["checks"][2]["status"] = "fail"

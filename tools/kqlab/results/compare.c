@@ -31,6 +31,14 @@ static json_object *add_change(json_object *list, const char *point, const char 
 	return change;
 }
 
+/* json-c tells 24 from 24.0, which is how some programs save it again. */
+static bool same_value(json_object *old, json_object *new)
+{
+	if (json_object_get_type(old) != json_object_get_type(new))
+		return as_number(old) == as_number(new);
+	return json_object_equal(old, new);
+}
+
 /* Lists the members that differ, looking inside objects. Returns how many it compared. */
 static size_t diff_members(json_object *list, const char *path, json_object *old, json_object *new)
 {
@@ -38,7 +46,7 @@ static size_t diff_members(json_object *list, const char *path, json_object *old
 
 	if (!json_object_is_type(old, json_type_object) ||
 	    !json_object_is_type(new, json_type_object)) {
-		if (!json_object_equal(old, new))
+		if (!same_value(old, new))
 			add_change(list, NULL, path, old, new);
 		return old || new;
 	}
