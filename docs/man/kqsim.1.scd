@@ -91,6 +91,9 @@ Simulated times predict no real GPU's speed.
 *host-pids*
 	sysfs and debugfs show other PIDs, as in a container.
 
+*hidden-gpu=*_n_
+	A device cgroup hides GPU _n_, counted from 0, as in a batch job.
+
 *queue-id-base=*_n_
 	Queue IDs start at _n_, as with a patched driver.
 

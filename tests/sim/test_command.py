@@ -30,6 +30,7 @@ class Options(simtest.TestCase):
                 ("--host-memory -4", "'-4'"),
                 ("--quirk slow", "'slow': kqsim --help"),
                 ("--quirk hqds=0", "'0': give a whole number from 1"),
+                ("--quirk hidden-gpu=1", "names no GPU: give 0 to 0"),
                 ("--quirk queue-id-base=1024", "'1024'"),
                 ("--module-param mes=1", "'mes=1'"),
                 ("--module-param enforce_isolation=1 --linux 6.1", "give --linux 6.12"),

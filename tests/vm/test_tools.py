@@ -23,6 +23,16 @@ kqhqd --json >live
 cp /sys/kernel/debug/kfd/hqds /sys/kernel/debug/kfd/mqds .
 """
 
+# Runs its arguments as a batch job that was given no GPU.
+WITHOUT_RENDER_NODES = """
+mkdir -p /dev/cgroup
+[ -e /dev/cgroup/tasks ] || mount -t cgroup -o devices none /dev/cgroup
+mkdir -p /dev/cgroup/job
+echo 'c 226:* rwm' >/dev/cgroup/job/devices.deny
+echo $$ >/dev/cgroup/job/cgroup.procs
+exec "$@"
+"""
+
 Slot = tuple[int, int]
 
 
@@ -48,6 +58,11 @@ class Tools:
     def read_log(self, result: Result) -> Any:
         return self.run_json([kqtest.tool("kqhqd"), "--json", "--dmesg", "-"],
                              input=result.kernel_log)
+
+    def test_a_device_cgroup_is_named(self) -> None:
+        job = ["sh", "-ec", WITHOUT_RENDER_NODES, "job"]
+        self.assertIn("cgroup hides node 1", self.in_guest([*job, "kqdispatch"], status=1).stderr)
+        self.assertIn("cgroup hides 1 GPU", self.in_guest([*job, "kqinfo", "--check"], status=3).stdout)
 
     def test_main_job(self) -> None:
         run, result = self.json_in_guest(MAIN_JOB)

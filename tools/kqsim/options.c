@@ -40,6 +40,7 @@ static const char help[] =
 	"  no-debugfs             debugfs is closed, as it is without root\n"
 	"  display                a display is connected\n"
 	"  host-pids              sysfs and debugfs show other PIDs, as in a container\n"
+	"  hidden-gpu=N           a device cgroup hides GPU N, as in a batch job\n"
 	"  queue-id-base=N        queue IDs start at N, as with a patched driver\n"
 	"\n"
 	"Examples:\n"
@@ -173,6 +174,8 @@ static void add_quirk(struct config *config, const char *text)
 	if ((value = value_of(text, "hqds=")))
 		gpu->working_hqds = (uint32_t)number_in("--quirk hqds", value, 1,
 							GPU_MAX_PIPES * GPU_MAX_PIPE_HQDS);
+	else if ((value = value_of(text, "hidden-gpu=")))
+		config->hidden[number_in("--quirk hidden-gpu", value, 0, MAX_NODES - 1)] = true;
 	else if ((value = value_of(text, "queue-id-base=")))
 		config->queue_id_base =
 			(uint32_t)number_in("--quirk queue-id-base", value, 0, MAX_QUEUE_ID);
@@ -290,4 +293,9 @@ void options_parse(struct options *options, int argc, char **argv)
 		add_gpu(options, models[0].name);
 	for (uint32_t i = 0; i < config->node_count; i++)
 		config->nodes[i].small_bar |= config->small_bar;
+	for (uint32_t i = config->node_count; i < MAX_NODES; i++)
+		if (config->hidden[i])
+			quit(EXIT_USAGE,
+			     "--quirk hidden-gpu=%u names no GPU: give 0 to %u, or add --gpu", i,
+			     config->node_count - 1);
 }

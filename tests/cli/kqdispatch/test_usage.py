@@ -108,6 +108,12 @@ class DeviceChoice(DispatchTest):
         for name in (second["pci"], second["pci"].upper()[5:], "renderD136", "/dev/dri/renderD136"):
             self.assertEqual(self.target("--device", name), "gfx90a")
 
+    def test_a_gpu_that_a_cgroup_hides_is_skipped(self) -> None:
+        machine = ["--gpu", "mi210", "--gpu", "mi50", *quirks("hidden-gpu=0", "hidden-gpu=2")]
+        device = self.result(sim=machine)["device"]
+        self.assertEqual((device["index"], device["node"], device["target"]), (0, 2, "gfx90a"))
+        self.assert_refused(["--device", 1], "from 0 to 0", sim=machine)
+
     def test_rocr_visible_devices_hides_and_renumbers(self) -> None:
         self.assertEqual(self.target(), "gfx942")
         self.assertEqual(self.target(visible="1"), "gfx90a")

@@ -163,5 +163,10 @@ class Check(TestCase):
         self.assertIn("--device=/dev/kfd --device=/dev/dri --group-add", failure["remedy"])
         self.assertIn("cgroup", self.failing("OPEN:EPERM")["detail"])
 
+    def test_a_cgroup_that_hides_every_gpu(self) -> None:
+        failure = self.failure(on_sim(KQINFO, "--check", options=["--quirk", "hidden-gpu=0"]))
+        self.assertEqual(failure["cause"], "no-permission")
+        self.assertIn("cgroup hides 1 GPU", failure["detail"])
+
     def test_a_gpu_that_will_not_open(self) -> None:
         self.assertEqual(self.failing("ACQUIRE_VM:EINVAL")["cause"], "open-failed")

@@ -81,6 +81,7 @@ struct config {
 	uint64_t host_memory_bytes;
 	struct gpu_quirks gpu_quirks;
 	bool small_bar, no_debugfs, display, host_pids;
+	bool hidden[MAX_NODES]; /* by a device cgroup */
 	uint32_t queue_id_base;
 	struct failure failures[MAX_FAILURES];
 	uint32_t failure_count;

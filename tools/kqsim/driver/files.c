@@ -29,6 +29,8 @@ static int open_device(struct call *call, const struct file_status *status)
 		file.node = machine->nodes;
 		while (file.node->properties.drm_render_minor != status->minor)
 			file.node++;
+		if (node_is_hidden(file.node))
+			return -EPERM;
 	}
 	call->file = allocate(1, sizeof(file));
 	*call->file = file;
@@ -72,7 +74,8 @@ int answer_open(struct call *call)
 		return open_device(call, &lookup.status);
 	if ((flags & O_ACCMODE) != O_RDONLY)
 		return S_ISDIR(mode) ? -EISDIR : -EACCES;
-	return open_snapshot(call, &lookup);
+	/* Linux refuses the read instead, which a snapshot cannot. */
+	return lookup.hidden && S_ISREG(mode) ? -EPERM : open_snapshot(call, &lookup);
 }
 
 int answer_status(struct call *call)

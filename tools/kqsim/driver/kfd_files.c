@@ -99,6 +99,7 @@ static void describe_gpu(struct place gpu, const struct node *node)
 
 	if (!gpu.rest)
 		return;
+	gpu.lookup->hidden = node_is_hidden(node);
 	tree_text(gpu, "gpu_id", "%u\n", node->gpu_id);
 	tree_text(gpu, "name", "%s\n", node->family->sysfs_name);
 	write_properties(tree_file(gpu, "properties"), &node->properties, node);

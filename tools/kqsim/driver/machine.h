@@ -176,6 +176,11 @@ static inline bool is_6_12(const struct machine *machine)
 	return machine->config->linux_version == LINUX_6_12;
 }
 
+static inline bool node_is_hidden(const struct node *node)
+{
+	return node->machine->config->hidden[node->index];
+}
+
 /* machine.c */
 void machine_start(struct machine *machine, struct config *config);
 void machine_stop(struct machine *machine);

@@ -52,10 +52,12 @@ KFD_IOCTL(acquire_vm)
 static uint32_t fill_apertures(const struct machine *machine,
 			       struct kfd_process_device_apertures *apertures, uint32_t room)
 {
-	uint32_t count = (uint32_t)smaller(room, machine->node_count);
+	uint32_t count = 0;
 
-	for (uint32_t i = 0; i < count; i++)
-		apertures[i] = (struct kfd_process_device_apertures){
+	for (uint32_t i = 0; i < machine->node_count && count < room; i++) {
+		if (node_is_hidden(&machine->nodes[i]))
+			continue;
+		apertures[count++] = (struct kfd_process_device_apertures){
 			.lds_base = LDS_BASE,
 			.lds_limit = LDS_BASE + APERTURE_BYTES - 1,
 			.scratch_base = SCRATCH_BASE,
@@ -64,6 +66,7 @@ static uint32_t fill_apertures(const struct machine *machine,
 			.gpuvm_limit = USER_ADDRESS_END - 1,
 			.gpu_id = machine->nodes[i].gpu_id,
 		};
+	}
 	return count;
 }
 
@@ -87,11 +90,11 @@ KFD_IOCTL(get_apertures_new)
 	call_note(call, " room=%u", room);
 	if (room > machine->node_count + 1) /* the CPU is a node too */
 		return -EINVAL;
-	uint32_t count = fill_apertures(machine, apertures, room);
+	uint32_t count = fill_apertures(machine, apertures, room ?: MAX_NODES);
 
-	args->num_of_nodes = room ? count : machine->node_count;
+	args->num_of_nodes = count;
 	call_write(call, args->kfd_process_device_apertures_ptr, apertures,
-		   count * sizeof(*apertures));
+		   room ? count * sizeof(*apertures) : 0);
 	return 0;
 }
 

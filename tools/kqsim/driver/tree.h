@@ -12,6 +12,7 @@ struct lookup {
 	FILE *out; /* takes the contents or the listing; NULL if neither is wanted */
 	bool follow_last_link;
 	int error;
+	bool hidden;			    /* by a device cgroup: it is there, but gives EPERM */
 	struct file_status status;	    /* its mode stays 0 until something is found */
 	char next_path[2 * MAX_PATH_BYTES]; /* where a link leads */
 };
