@@ -67,15 +67,16 @@ HOT_INLINE bool group_fits(const struct kqi_kernel_code *code, const uint32_t gr
 		       code->group_limit;
 }
 
-static bool is_required_group(const struct kqi_kernel_code *code, const uint32_t group[3])
+HOT_INLINE bool group_is_as_compiled(const struct kqi_kernel_code *code, const uint32_t group[3])
 {
-	for (unsigned i = 0; i < 3; i++)
-		if (extent(group[i]) != code->required_group[i])
-			return false;
-	return true;
+	const uint32_t *required = code->required_group;
+
+	return !unlikely(required[0]) ||
+	       (extent(group[0]) == required[0] && extent(group[1]) == required[1] &&
+		extent(group[2]) == required[2]);
 }
 
-/* The sizes that a plain kernel needs, and that any other adds to. */
+/* Without LDS arguments and a dynamic stack. */
 HOT_INLINE struct sizes basic_sizes(const struct kqi_kernel_code *code,
 				    const struct kq_dispatch_opts *opts)
 {
@@ -92,7 +93,7 @@ static enum verdict judge(const struct kq_kernel *kernel, const struct kq_dispat
 		return WRONG_ARGS;
 	if (!group_fits(code, opts->group_items))
 		return GROUP_TOO_LARGE;
-	if (code->required_group[0] && !is_required_group(code, opts->group_items))
+	if (!group_is_as_compiled(code, opts->group_items))
 		return WRONG_GROUP;
 	if (code->dynamic_stack)
 		sizes->scratch_bytes += round_up(opts->stack_bytes ?: DEFAULT_STACK_BYTES, 4);
@@ -163,6 +164,14 @@ HOT_INLINE uint32_t fill_packet(struct aql_packet *packet, const struct kq_kerne
 	       (opts->flags & KQ_DISPATCH_UNORDERED ? 0 : AQL_IN_ORDER);
 }
 
+/* In pieces, since compilers clear one large struct with a slow string instruction. */
+HOT_INLINE void clear_hidden_args(struct kqi_hidden_args *hidden)
+{
+#pragma GCC unroll 4
+	for (unsigned offset = 0; offset < sizeof(*hidden); offset += 64)
+		memset((char *)hidden + offset, 0, 64);
+}
+
 HOT_INLINE void count_groups(struct kqi_hidden_args *hidden, const struct aql_packet *packet,
 			     unsigned axis)
 {
@@ -182,11 +191,7 @@ HOT_INLINE void fill_hidden_args(char *block, const struct kqi_kernel_code *code
 
 	if (!code->has_hidden_block)
 		return;
-		/* In pieces, since compilers clear one large struct with a slow string instruction.
-		 */
-#pragma GCC unroll 4
-	for (unsigned offset = 0; offset < sizeof(*hidden); offset += 64)
-		memset((char *)hidden + offset, 0, 64);
+	clear_hidden_args(hidden);
 	hidden->whole_groups[1] = hidden->whole_groups[2] = 1;
 	count_groups(hidden, packet, 0);
 	for (unsigned axis = 1; unlikely(axis < dimensions); axis++)
@@ -296,6 +301,7 @@ HOT_INLINE bool is_routine(const struct kq_queue *queue, const struct kq_kernel 
 	       !((opts->flags & ~KQ_DISPATCH_UNORDERED) | opts->reserved) &&
 	       opts->lds_bytes <= kernel->spare_lds_bytes && args_fit(kernel, opts) &&
 	       group_fits(kernel->code, opts->group_items) &&
+	       group_is_as_compiled(kernel->code, opts->group_items) &&
 	       ring_args_cost(queue, kernel->block_bytes) <= queue->arena.free_bytes;
 }
 

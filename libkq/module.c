@@ -67,8 +67,7 @@ static uint32_t padded_args_bytes(const struct kqi_kernel_code *code)
 static uint32_t routine_scratch_wave_bytes(const struct kqi_kernel_code *code,
 					   const struct kq_device *device)
 {
-	if (code->lds_arg_count || code->dynamic_stack || code->required_group[0] ||
-	    code->lds_bytes > device->info.lds_bytes)
+	if (code->lds_arg_count || code->dynamic_stack || code->lds_bytes > device->info.lds_bytes)
 		return UINT32_MAX;
 	return low32(MIN((uint64_t)code->scratch_bytes * code->wave_lanes, UINT32_MAX));
 }
