@@ -27,6 +27,7 @@ for option; do
 	esac
 done
 
+reconfigure=true # a package that was installed by hand may bring more tests
 if $all; then
 	require build sim test all
 	# The VM's kernels are downloaded, and not installed, so that alone needs the lists.

@@ -12,8 +12,7 @@ struct kq_kernel {
 	uint32_t block_bytes;	    /* of all its arguments, aligned */
 	uint32_t padded_args_bytes; /* the size of a C struct of its explicit ones */
 	/* What a routine dispatch is checked against. A kernel that can have none, since it has LDS
-	 * arguments or a dynamic stack, asks for more scratch than any queue has.
-	 */
+	 * arguments or a dynamic stack, asks for more scratch than any queue has. */
 	uint32_t spare_lds_bytes, routine_scratch_wave_bytes;
 };
 

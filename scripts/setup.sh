@@ -4,7 +4,7 @@
 
 readonly build_dir=${BUILD_DIR:-build}
 may_install=true
-installed_something=false
+reconfigure=false
 
 say() {
 	echo "${0##*/}: $*" >&2
@@ -89,7 +89,7 @@ require() {
 	say "installing with apt-get: ${missing[*]}"
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
 		"${missing[@]}" </dev/null >/dev/null || die "apt-get could not install them"
-	installed_something=true
+	reconfigure=true
 }
 
 # Shows a command's output only if it fails.
@@ -109,7 +109,7 @@ build() {
 	if [[ ! -e $build_dir/build.ninja ]]; then
 		say "building in $build_dir/"
 		quietly meson setup "$build_dir" "$@"
-	elif $installed_something; then
+	elif $reconfigure; then
 		quietly meson setup --reconfigure "$build_dir" "$@"
 	elif (($#)); then
 		quietly meson configure "$build_dir" "$@"

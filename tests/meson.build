@@ -1,4 +1,12 @@
 # Suites: "quick" is what ./test.sh runs; "peers", "vm" and "slow" need ./test.sh --all.
+
+# cc.has_header() would remember a no, even after the package had been installed.
+has_header = {}
+foreach header : ['hsakmt.h', 'hsa/hsa.h', 'valgrind/callgrind.h']
+  attempt = run_command(cc.cmd_array(), '-E', '-include', header, '-xc', '/dev/null', check: false)
+  has_header += {header: attempt.returncode() == 0}
+endforeach
+
 subdir('support')
 subdir('isa')
 subdir('gpu')

@@ -1,5 +1,5 @@
 # The clients that tests/bench/run measures. A sanitizer would be counted too, and upsets valgrind.
-if not cc.has_header('valgrind/callgrind.h') or get_option('b_sanitize') != 'none'
+if not has_header['valgrind/callgrind.h'] or get_option('b_sanitize') != 'none'
   subdir_done()
 endif
 

@@ -1,6 +1,6 @@
 # AMD's own libraries on kqsim, and what they hand over beside what libkq does.
-hsakmt_dep = cc.find_library('hsakmt', has_headers: 'hsakmt.h', required: false)
-rocr_dep = cc.find_library('hsa-runtime64', has_headers: 'hsa/hsa.h', required: false)
+hsakmt_dep = cc.find_library('hsakmt', required: false)
+rocr_dep = cc.find_library('hsa-runtime64', required: false)
 dl_dep = cc.find_library('dl', required: false)
 
 # AMD's libraries are not ours to sanitize, and a preloaded object must load into them.
@@ -15,10 +15,10 @@ peer_parts = [
 # What a client of each library needs. The benchmark has clients too.
 job_dep = declare_dependency(sources: files('clients/job.c'), include_directories: 'clients')
 peer_deps = {'hip': [job_dep, dl_dep]}
-if rocr_dep.found()
+if rocr_dep.found() and has_header['hsa/hsa.h']
   peer_deps += {'rocr': [job_dep, rocr_dep, declare_dependency(sources: files('clients/rocr_setup.c'))]}
 endif
-if hsakmt_dep.found()
+if hsakmt_dep.found() and has_header['hsakmt.h']
   peer_deps += {'thunk': [job_dep, hsakmt_dep]}
 endif
 foreach name, deps : peer_deps
